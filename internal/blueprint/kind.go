@@ -1,0 +1,148 @@
+package blueprint
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"golang.org/x/mod/semver"
+)
+
+// A Kind is a type of document.
+type Kind string
+
+// The kinds of document, then the two kinds of item that live inside one.
+const (
+	PRD  Kind = "prd"
+	TAD  Kind = "tad"
+	BS   Kind = "bs"
+	REQ  Kind = "req"
+	US   Kind = "us"
+	TAC  Kind = "tac"
+	ADR  Kind = "adr"
+	TS   Kind = "ts"
+	CN   Kind = "cn"
+	FBS  Kind = "fbs"
+	EVAL Kind = "eval"
+
+	AC Kind = "ac"
+	TC Kind = "tc"
+)
+
+// FolderKinds are the kinds that a project holds many of, each in a folder.
+var FolderKinds = []Kind{REQ, US, TAC, ADR, TS, CN, FBS, EVAL}
+
+var folders = map[Kind]string{
+	REQ: "requirements", US: "user-stories", TAC: "tacs", ADR: "adrs",
+	TS: "test-suites", CN: "code-nodes", FBS: "fbs", EVAL: "evals",
+}
+
+// Folder is where documents of this kind live, from the project's root.
+func (k Kind) Folder() string { return "rcf/" + folders[k] }
+
+// Path is where the document with this id lives, from the project's root.
+func (k Kind) Path(id string) string { return k.Folder() + "/" + strings.ToLower(id) + ".json" }
+
+func (k Kind) token() string { return strings.ToUpper(string(k)) }
+
+// takesSuffix reports whether a namespace follows this kind's number, rather than leading the id.
+func (k Kind) takesSuffix() bool { return k == TAC || k == ADR || k == CN || k == FBS }
+
+// An ID is a document id, taken apart.
+type ID struct {
+	Kind      Kind
+	Number    string
+	Namespace string
+}
+
+var (
+	prefixedID = regexp.MustCompile(`^(?:([a-z][a-z0-9]*(?:-[a-z0-9]+)*)-)?([A-Za-z]+)-(\d{3,})$`)
+	suffixedID = regexp.MustCompile(`^([A-Za-z]+)-(\d{3,})(?:-([a-z0-9]+(?:-[a-z0-9]+)*))?$`)
+	kebab      = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
+)
+
+// IsKebab reports whether name can be a slug or a namespace.
+func IsKebab(name string) bool { return kebab.MatchString(name) }
+
+// ParseID reads an id of this kind.
+func (k Kind) ParseID(text string) (ID, bool) {
+	id, ok := k.parseAnyCase(text)
+	return id, ok && id.String() == text
+}
+
+func (k Kind) parseAnyCase(text string) (ID, bool) {
+	if k.takesSuffix() {
+		if m := suffixedID.FindStringSubmatch(text); m != nil && strings.EqualFold(m[1], string(k)) {
+			return ID{k, m[2], m[3]}, true
+		}
+	} else if m := prefixedID.FindStringSubmatch(text); m != nil && strings.EqualFold(m[2], string(k)) {
+		return ID{k, m[3], m[1]}, true
+	}
+	return ID{}, false
+}
+
+// idOfFile recovers an id from the lower-cased name of its file.
+func (k Kind) idOfFile(file string) (ID, bool) {
+	return k.parseAnyCase(strings.ToLower(strings.TrimSuffix(path.Base(file), ".json")))
+}
+
+func (id ID) String() string {
+	bare := id.Kind.token() + "-" + id.Number
+	switch {
+	case id.Namespace == "":
+		return bare
+	case id.Kind.takesSuffix():
+		return bare + "-" + id.Namespace
+	}
+	return id.Namespace + "-" + bare
+}
+
+// Stamp puts a bare id in a namespace, and leaves any other as it is.
+func (id ID) Stamp(namespace string) ID {
+	if id.Namespace == "" {
+		id.Namespace = namespace
+	}
+	return id
+}
+
+// IDKey is equal for two ids that count as one: those that differ only in case or leading zeros.
+func IDKey(id string) string {
+	parts := strings.Split(strings.ToLower(id), "-")
+	for i, part := range parts {
+		parts[i] = trimZeros(part)
+	}
+	return strings.Join(parts, "-")
+}
+
+// CompareVersions orders two versions as [strings.Compare] orders strings.
+func CompareVersions(a, b string) int {
+	// The format allows 1.02.0, and semver does not.
+	strict := func(version string) string {
+		parts := strings.Split(version, ".")
+		for i, part := range parts {
+			parts[i] = trimZeros(part)
+		}
+		return "v" + strings.Join(parts, ".")
+	}
+	return semver.Compare(strict(a), strict(b))
+}
+
+func trimZeros(number string) string {
+	for len(number) > 1 && number[0] == '0' && '0' <= number[1] && number[1] <= '9' {
+		number = number[1:]
+	}
+	return number
+}
+
+// CleanVersion drops the v of v1.0.0.
+func CleanVersion(version string) string {
+	if len(version) > 1 && (version[0] == 'v' || version[0] == 'V') && '0' <= version[1] && version[1] <= '9' {
+		return version[1:]
+	}
+	return version
+}
+
+// CleanPath spells a path with forward slashes and no leading "./".
+func CleanPath(name string) string {
+	return strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "./")
+}

@@ -1,0 +1,171 @@
+package blueprint
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+// Limits on one blueprint.
+const (
+	MaxFiles = 50_000
+	MaxBytes = 256 << 20
+)
+
+// A Blueprint is a blueprint's folder, held in memory.
+type Blueprint struct {
+	Definition
+	// Name is the folder as the user knows it, and leads the file in each fault.
+	Name string
+	// Files holds every file by its slash-separated path. Text files are plain UTF-8.
+	Files Files
+
+	definitionDoc jsondoc.Doc
+}
+
+// Files is the content of a folder.
+type Files map[string][]byte
+
+// Digest identifies the content, whatever git has done to its line ends.
+func (f Files) Digest() string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		data := f[name]
+		if bytes.Contains(data, []byte("\r\n")) {
+			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		}
+		fmt.Fprintf(hash, "%s\x00%d\x00", name, len(data))
+		hash.Write(data)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
+// Load reads a blueprint's folder. Its error is [jsondoc.Faults] if the folder
+// is past a limit or has no readable blueprint.json. [Blueprint.Documents] checks the rest.
+func Load(name string, fsys fs.FS) (*Blueprint, error) {
+	if _, err := fs.Lstat(fsys, DefinitionFile); err != nil {
+		return nil, jsondoc.Faults{{File: name, Message: "has no " + DefinitionFile, Fix: "name a blueprint's folder"}}
+	}
+	files, err := ReadFiles(name, fsys)
+	if err != nil {
+		return nil, err
+	}
+	definition, doc, faults := ParseDefinition(files[DefinitionFile])
+	if faults != nil {
+		return nil, faults.Under(name)
+	}
+	files[DefinitionFile] = doc.Text
+	return &Blueprint{Definition: definition, Name: name, Files: files, definitionDoc: doc}, nil
+}
+
+// ReadFiles reads what belongs to a blueprint in a folder: everything except hidden
+// files, installed packages and the rcf/ tree of a project that it is being tried in.
+func ReadFiles(name string, fsys fs.FS) (Files, error) {
+	listing := listing{fsys: fsys, lowerCase: map[string]string{}}
+	if err := fs.WalkDir(fsys, ".", listing.visit); err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	if listing.faults != nil {
+		return nil, listing.faults.Under(name)
+	}
+	contents := make([][]byte, len(listing.names))
+	failures := make([]error, len(listing.names))
+	InParallel(len(listing.names), func(i int) {
+		contents[i], failures[i] = fs.ReadFile(fsys, listing.names[i])
+		if isText(listing.names[i]) {
+			contents[i] = jsondoc.Text(contents[i])
+		}
+	})
+	if err := errors.Join(failures...); err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	files := make(Files, len(contents))
+	for i, data := range contents {
+		if data == nil {
+			data = []byte{} // nil means that there is no such file
+		}
+		files[listing.names[i]] = data
+	}
+	return files, nil
+}
+
+func isText(name string) bool {
+	return slices.Contains([]string{".json", ".md", ".txt", ".txtar"}, strings.ToLower(path.Ext(name)))
+}
+
+// A listing applies the guards to a folder before any file in it is read.
+type listing struct {
+	fsys      fs.FS
+	names     []string
+	lowerCase map[string]string
+	size      int64
+	faults    jsondoc.Faults
+}
+
+func (l *listing) refuse(file, message, fix string) {
+	l.faults = append(l.faults, jsondoc.Fault{File: file, Rule: jsondoc.RuleLimit, Message: message, Fix: fix})
+}
+
+func (l *listing) visit(name string, entry fs.DirEntry, err error) error {
+	if err != nil || name == "." {
+		return err
+	}
+	if l.ignores(name, entry) {
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	}
+	if twin, taken := l.lowerCase[strings.ToLower(name)]; taken {
+		l.refuse(name, "differs only in case from "+twin+", so macOS and Windows cannot hold both", "rename one")
+	}
+	l.lowerCase[strings.ToLower(name)] = name
+	if !entry.IsDir() {
+		l.addFile(name, entry)
+	}
+	switch {
+	case len(l.names) > MaxFiles || len(l.lowerCase) > 2*MaxFiles:
+		l.refuse("", fmt.Sprintf("holds more than %d files", MaxFiles), "split the blueprint")
+	case l.size > MaxBytes:
+		l.refuse("", fmt.Sprintf("holds more than %d MiB", MaxBytes>>20), "split the blueprint")
+	default:
+		return nil
+	}
+	return fs.SkipAll
+}
+
+func (l *listing) ignores(name string, entry fs.DirEntry) bool {
+	switch base := entry.Name(); {
+	case base == "rcf":
+		_, err := fs.Stat(l.fsys, name+"/manifest.json")
+		return err == nil
+	default:
+		return base[0] == '.' || base == "node_modules" || base == "__pycache__"
+	}
+}
+
+func (l *listing) addFile(name string, entry fs.DirEntry) {
+	info, err := fs.Stat(l.fsys, name)
+	switch {
+	case err != nil && entry.Type() == fs.ModeSymlink:
+		l.refuse(name, "is a symlink that leaves the blueprint or leads nowhere", "put the file itself there")
+	case err != nil || !info.Mode().IsRegular():
+		l.refuse(name, "is neither a plain file nor a plain folder", "put the real one there, or delete it")
+	case strings.Contains(name, `\`) || !utf8.ValidString(name):
+		l.refuse(name, "has a name that other systems cannot hold", "rename it")
+	case info.Size() > jsondoc.MaxSize && isText(name):
+		l.faults = append(l.faults, jsondoc.TooLarge(name))
+	default:
+		l.names = append(l.names, name)
+		l.size += info.Size()
+	}
+}

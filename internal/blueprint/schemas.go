@@ -1,0 +1,19 @@
+package blueprint
+
+import (
+	"embed"
+
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+//go:embed schemas
+var schemaFiles embed.FS
+
+var schemas = jsondoc.NewSchemas(schemaFiles, "schemas")
+
+// Schema returns the embedded schema of a document kind, or of "blueprint",
+// "manifest", "sidecar" or "companions".
+func Schema(name string) jsondoc.Schema { return schemas.Must(name + ".json") }
+
+// DefinitionSchema returns the text of blueprint.json's schema, which refers to no other file.
+func DefinitionSchema() ([]byte, error) { return schemaFiles.ReadFile("schemas/blueprint.json") }

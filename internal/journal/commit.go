@@ -1,0 +1,177 @@
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+func (s *Store) commit(batch Batch) error {
+	if err := s.Check(batch); err != nil {
+		return err
+	}
+	// Editors take no lock.
+	for _, change := range batch.Changes {
+		current, err := s.read(change.Path)
+		if err != nil {
+			return err
+		}
+		if !same(current, change.Before) {
+			return &StaleError{change.Path}
+		}
+	}
+	undo := s.inverse(batch)
+	if err := s.record(batch); err != nil {
+		return s.abandon(err, Batch{})
+	}
+	if err := s.carryOut(batch); err != nil {
+		return s.abandon(err, undo)
+	}
+	// The change is whole. A journal that stays is only read once more.
+	_ = s.forget()
+	return nil
+}
+
+// record makes the batch happen. The journal gets its name only once all of it is on disk.
+func (s *Store) record(batch Batch) error {
+	if err := s.disk.writeSynced(s.path(draftPath), batch.encode); err != nil {
+		return err
+	}
+	if err := s.disk.rename(s.path(draftPath), s.path(journalPath)); err != nil {
+		return err
+	}
+	return s.disk.syncFolder(s.path(StateFolder))
+}
+
+// forget syncs the journal's deletion, lest a power cut replay it over later edits.
+func (s *Store) forget() error {
+	if err := errors.Join(s.remove(draftPath), s.remove(journalPath)); err != nil {
+		return err
+	}
+	return s.disk.syncFolder(s.path(StateFolder))
+}
+
+// abandon puts the old tree back. The journal goes last: until then, a crash still ends in the new tree.
+func (s *Store) abandon(cause error, undo Batch) error {
+	undo.Changes = slices.DeleteFunc(undo.Changes, func(change Change) bool {
+		current, err := s.read(change.Path)
+		return s.remove(scratchName(change.Path)) == nil && err == nil && same(current, change.After)
+	})
+	if undo.Empty() && undo.Prune == nil || s.carryOut(undo) == nil {
+		_ = s.forget()
+	}
+	if s.exists(journalPath) {
+		return fmt.Errorf("%w; the next rcf command will finish the change, once that is mended", cause)
+	}
+	return fmt.Errorf("%w; nothing was changed", cause)
+}
+
+// inverse returns the batch that undoes this one. Deletions come first, to free room for the rest.
+func (s *Store) inverse(batch Batch) Batch {
+	var undo Batch
+	var restored []Change
+	for _, change := range batch.Changes {
+		if back := (Change{change.Path, change.After, change.Before}); back.After == nil {
+			undo.Changes = append(undo.Changes, back)
+		} else {
+			// Whatever is there by then must be replaced, not written into.
+			restored = append(restored, Change{back.Path, []byte{}, back.After})
+		}
+	}
+	undo.Changes = append(undo.Changes, restored...)
+	for _, folder := range batch.folders() {
+		for ; folder != "." && !s.exists(folder); folder = path.Dir(folder) {
+			undo.Prune = append(undo.Prune, folder)
+		}
+	}
+	return undo
+}
+
+// folders lists the folders that must exist for the batch.
+func (b Batch) folders() []string {
+	folders := slices.Clone(b.Folders)
+	for _, change := range b.Changes {
+		if change.After != nil {
+			folders = append(folders, path.Dir(change.Path))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// carryOut makes the changes and syncs them. Repeating any part of it does no harm.
+func (s *Store) carryOut(batch Batch) error {
+	for _, folder := range batch.folders() {
+		if err := s.disk.mkdirAll(s.path(folder)); err != nil {
+			return err
+		}
+	}
+	var touched []string
+	for _, change := range batch.Changes {
+		if err := s.change(change); err != nil {
+			return err
+		}
+		touched = append(touched, s.path(change.Path))
+	}
+	for _, folder := range batch.Prune {
+		if err := s.prune(folder); err != nil {
+			return err
+		}
+	}
+	return s.disk.syncAll(s.root, touched)
+}
+
+func (s *Store) change(change Change) error {
+	switch {
+	case change.After == nil:
+		return s.remove(change.Path)
+	case change.Before == nil:
+		return s.disk.write(s.path(change.Path), change.After, "")
+	}
+	// Editors and rcf-lite may be reading, so an existing file changes in one step.
+	scratch := s.path(scratchName(change.Path))
+	if err := s.disk.write(scratch, change.After, s.path(change.Path)); err != nil {
+		return err
+	}
+	return s.disk.rename(scratch, s.path(change.Path))
+}
+
+// scratchName is the same each time, so that recovery knows what to clear away.
+func scratchName(name string) string { return path.Join(path.Dir(name), ".rcf-tmp") }
+
+func (s *Store) remove(name string) error {
+	if !s.exists(name) {
+		return nil
+	}
+	return s.disk.remove(s.path(name))
+}
+
+func (s *Store) prune(folder string) error {
+	var folders []string
+	occupied := map[string]bool{}
+	_ = filepath.WalkDir(s.path(folder), func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			folders = append(folders, name)
+			return nil
+		}
+		for ; !occupied[name]; name = filepath.Dir(name) {
+			occupied[name] = true
+		}
+		return nil
+	})
+	for _, name := range slices.Backward(folders) {
+		if !occupied[name] {
+			if err := s.disk.remove(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// same tells an empty file from no file.
+func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

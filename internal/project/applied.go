@@ -1,0 +1,210 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+// A Basis is where the files of an applied blueprint were found.
+type Basis string
+
+// rcf keeps a copy. rcf-lite does not, so the others stand in, in this order.
+const (
+	OwnCopy        Basis = "copy"
+	OriginalSource Basis = "source"
+	ShelfNamesake  Basis = "shelf"
+	NotFound       Basis = "none"
+)
+
+// An Applied blueprint is a manifest record with what can be found out about it.
+type Applied struct {
+	Record
+	// Sidecar is zero if there is none.
+	Sidecar       Sidecar
+	SidecarFaults jsondoc.Faults
+	Basis         Basis
+	// Definition is empty, apart from its slug, if the basis is NotFound.
+	Definition *blueprint.Definition
+
+	folder     fs.FS
+	folderName string
+}
+
+func (p *Project) readApplied(record Record) *Applied {
+	applied := &Applied{Record: record, Basis: NotFound, Definition: &blueprint.Definition{Slug: record.Slug}}
+	if !blueprint.IsKebab(record.Slug) {
+		return applied
+	}
+	switch raw, err := jsondoc.ReadFile(p.Files, SidecarPath(record.Slug)); {
+	case err == nil:
+		applied.Sidecar, applied.SidecarFaults = parseSidecar(SidecarPath(record.Slug), raw)
+	case !errors.Is(err, fs.ErrNotExist):
+		applied.SidecarFaults = jsondoc.Faults{unreadable(SidecarPath(record.Slug), err).Fault}
+	}
+
+	if applied.HasCopy() {
+		folder, _ := fs.Sub(p.Files, CopyPath(record.Slug))
+		applied.try(OwnCopy, CopyPath(record.Slug), folder)
+	} else if source := p.Resolve(record.Source); record.Source != "" {
+		applied.try(OriginalSource, source, Confined(source))
+	}
+	if folder, shelved := p.Shelf.Folder(record.Slug); shelved && applied.Basis == NotFound {
+		applied.try(ShelfNamesake, record.Slug, folder)
+	}
+	return applied
+}
+
+func (a *Applied) try(basis Basis, name string, folder fs.FS) {
+	raw, err := jsondoc.ReadFile(folder, blueprint.DefinitionFile)
+	if err != nil {
+		return
+	}
+	if definition, _, faults := blueprint.ParseDefinition(raw); faults == nil && (definition.Slug == a.Slug || basis == OwnCopy) {
+		a.Basis, a.Definition, a.folder, a.folderName = basis, &definition, folder, name
+	}
+}
+
+// Confined returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
+func Confined(dir string) fs.FS {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return unopened{err}
+	}
+	return root.FS() // the handle closes when it is collected
+}
+
+type unopened struct{ err error }
+
+func (u unopened) Open(string) (fs.File, error) { return nil, u.err }
+
+// Resolve turns a stored path, absolute or from the root, into one that can be opened.
+func (p *Project) Resolve(stored string) string {
+	native := filepath.FromSlash(blueprint.CleanPath(stored))
+	if filepath.IsAbs(native) {
+		return native
+	}
+	return filepath.Join(p.Root, native)
+}
+
+// HasCopy reports whether rcf, rather than rcf-lite, applied the blueprint last.
+func (a *Applied) HasCopy() bool { return blueprint.CleanPath(a.Source) == CopyPath(a.Slug) }
+
+// Stamp is the namespace of the blueprint's bare ids.
+func (a *Applied) Stamp() string { return cmp.Or(a.Namespace, a.Slug) }
+
+// Origin says where to look for a newer version. It is zero if that is not known.
+func (a *Applied) Origin() Origin {
+	switch {
+	case a.Basis == OriginalSource:
+		return Origin{Kind: FromPath, Location: a.Source}
+	case a.HasCopy():
+		return a.Sidecar.Origin
+	case a.Basis == ShelfNamesake:
+		return Origin{Kind: FromShelf, Location: a.Slug}
+	}
+	return Origin{}
+}
+
+// Load reads the blueprint's files from wherever they were found.
+func (a *Applied) Load() (*blueprint.Blueprint, error) {
+	if a.Basis == NotFound {
+		return nil, InputError(fmt.Sprintf("the files of %s are not at %s, nor on the shelf; add it again from its source", a.Slug, a.Source))
+	}
+	return blueprint.Load(a.folderName, a.folder)
+}
+
+// Pristine returns the blueprint exactly as it was applied, which is what edits
+// are measured from. It returns nil if that is no longer to be had.
+func (p *Project) Pristine(a *Applied) *blueprint.Blueprint {
+	bp, err := a.Load()
+	if !a.HasCopy() {
+		if err == nil && a.Basis == OriginalSource && bp.Version == a.Version {
+			return bp
+		}
+		return nil
+	}
+	if err == nil && bp.Files.Digest() == a.Sidecar.Digest {
+		return bp
+	}
+	if folder, shelved := p.Shelf.Folder(a.Slug); shelved {
+		if bp, err := blueprint.Load(a.Slug, folder); err == nil && bp.Files.Digest() == a.Sidecar.Digest {
+			return bp
+		}
+	}
+	return nil
+}
+
+// Capabilities lists what the applied blueprints, other than except, provide.
+func (p *Project) Capabilities(except string) []string {
+	capabilities := []string{}
+	for _, applied := range p.Applied {
+		if applied.Slug != except {
+			capabilities = append(capabilities, applied.Definition.Capabilities...)
+		}
+	}
+	slices.Sort(capabilities)
+	return slices.Compact(capabilities)
+}
+
+// Vouched lists the capabilities that the project, by its answers to this blueprint, says it has.
+func Vouched(definition *blueprint.Definition, answers blueprint.Answers) []string {
+	var capabilities []string
+	for _, elicit := range definition.Elicits {
+		if elicit.ProvidesCapability != "" && answers[elicit.ID].Text == "true" {
+			capabilities = append(capabilities, elicit.ProvidesCapability)
+		}
+	}
+	return capabilities
+}
+
+// Answers returns the recorded answers, and the default of each elicit that has none.
+func (a *Applied) Answers() blueprint.Answers {
+	answers := blueprint.Answers{}
+	for _, elicit := range a.Definition.Elicits {
+		if answer, recorded := a.Sidecar.Answers[elicit.ID]; recorded {
+			answers[elicit.ID] = answer
+		} else if elicit.Default != nil && elicit.ProvidesCapability == "" {
+			answers[elicit.ID] = *elicit.Default
+		}
+	}
+	return answers
+}
+
+// A Limit is a ceiling and the blueprint that sets it.
+type Limit struct {
+	Value    int64
+	Provider string
+}
+
+// Limits returns the ceilings that hold for a blueprint: its own, and those of
+// the blueprints that meet its gate, and theirs in turn. The lowest of each counts.
+func (p *Project) Limits(slug string) map[string]Limit {
+	limits := map[string]Limit{}
+	reached := []*Applied{p.Find(slug)}
+	for i := 0; i < len(reached) && reached[i] != nil; i++ {
+		provider := reached[i]
+		for name, declared := range provider.Definition.Limits {
+			value, known := float64(declared.Value), declared.Answer == ""
+			if !known {
+				value, known = provider.Answers()[declared.Answer].Number("")
+			}
+			if lowest, set := limits[name]; known && (!set || int64(value) < lowest.Value) {
+				limits[name] = Limit{int64(value), provider.Slug}
+			}
+		}
+		for _, other := range p.Applied {
+			if gate := provider.Definition.Gate; gate != nil && other.Definition.Provides(gate.Capabilities...) && !slices.Contains(reached, other) {
+				reached = append(reached, other)
+			}
+		}
+	}
+	return limits
+}

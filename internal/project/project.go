@@ -1,0 +1,168 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+// A Project is an rcf/ tree as it was read.
+type Project struct {
+	// Root is the folder that holds rcf/, and Files is its content.
+	Root  string
+	Files fs.FS
+	Shelf blueprint.Shelf
+
+	Manifest *Manifest
+	// Documents is keyed by path from the root.
+	Documents map[string]*blueprint.Document
+	// Applied is in the manifest's order.
+	Applied []*Applied
+	Pins    Pins
+
+	unreadable []Issue
+}
+
+// Read reads the project in files. Its error is [jsondoc.Faults] if the manifest cannot be parsed.
+func Read(root string, files fs.FS, shelf blueprint.Shelf) (*Project, error) {
+	raw, err := jsondoc.ReadFile(files, ManifestPath)
+	if err != nil {
+		return nil, jsondoc.Faults{unreadable(ManifestPath, err).Fault}
+	}
+	return ReadWithManifest(root, files, shelf, raw)
+}
+
+// ReadWithManifest is Read for a project whose manifest has yet to be written.
+func ReadWithManifest(root string, files fs.FS, shelf blueprint.Shelf, rawManifest []byte) (*Project, error) {
+	manifest, err := parseManifest(rawManifest)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Root: root, Files: files, Shelf: shelf, Manifest: manifest}
+	p.readDocuments()
+	for _, record := range manifest.Blueprints {
+		p.Applied = append(p.Applied, p.readApplied(record))
+	}
+	p.Pins = p.readPins()
+	return p, nil
+}
+
+func (p *Project) readDocuments() {
+	type file struct {
+		kind blueprint.Kind
+		path string
+	}
+	var files []file
+	for _, root := range p.Manifest.Roots() {
+		files = append(files, file{root.Kind, root.Path})
+	}
+	for _, kind := range blueprint.FolderKinds {
+		entries, err := fs.ReadDir(p.Files, kind.Folder())
+		p.noteUnreadable(kind.Folder(), err)
+		for _, entry := range entries {
+			if name := entry.Name(); strings.EqualFold(path.Ext(name), ".json") && name[0] != '.' && !entry.IsDir() {
+				files = append(files, file{kind, kind.Folder() + "/" + name})
+			}
+		}
+	}
+
+	docs, failures := make([]*blueprint.Document, len(files)), make([]error, len(files))
+	blueprint.InParallel(len(files), func(i int) {
+		var raw []byte
+		if raw, failures[i] = jsondoc.ReadFile(p.Files, files[i].path); failures[i] == nil {
+			docs[i] = blueprint.ParseDocument(files[i].kind, files[i].path, raw)
+		}
+	})
+	p.Documents = make(map[string]*blueprint.Document, len(docs))
+	for i, doc := range docs {
+		p.noteUnreadable(files[i].path, failures[i])
+		if doc != nil {
+			p.Documents[doc.Path] = doc
+		}
+	}
+	for _, root := range p.Manifest.Roots() {
+		if doc := p.Documents[root.Path]; doc != nil {
+			doc.ID = root.ID
+		}
+	}
+}
+
+func (p *Project) noteUnreadable(file string, err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		p.unreadable = append(p.unreadable, unreadable(file, err))
+	}
+}
+
+// Clone returns a project that can be changed without changing this one.
+func (p *Project) Clone() *Project {
+	clone := *p
+	manifest := *p.Manifest
+	manifest.Blueprints, manifest.Resolutions = slices.Clone(manifest.Blueprints), slices.Clone(manifest.Resolutions)
+	clone.Manifest = &manifest
+	clone.Documents = maps.Clone(p.Documents)
+	clone.Applied = slices.Clone(p.Applied)
+	clone.Pins.Roles = maps.Clone(p.Pins.Roles)
+	return &clone
+}
+
+// SortedDocuments lists the documents by path.
+func (p *Project) SortedDocuments() []*blueprint.Document {
+	return slices.SortedFunc(maps.Values(p.Documents), func(a, b *blueprint.Document) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Find returns the applied blueprint with this slug, or nil.
+func (p *Project) Find(slug string) *Applied {
+	for _, applied := range p.Applied {
+		if applied.Slug == slug {
+			return applied
+		}
+	}
+	return nil
+}
+
+// Lookup is Find for a slug that a user typed.
+func (p *Project) Lookup(slug string) (*Applied, error) {
+	if applied := p.Find(slug); applied != nil {
+		return applied, nil
+	}
+	fix := "no blueprint is applied here"
+	if len(p.Applied) > 0 {
+		fix = "the applied blueprints are " + strings.Join(p.Slugs(), ", ")
+	}
+	return nil, InputError(fmt.Sprintf("%q is not applied; %s", slug, jsondoc.Suggest(slug, p.Slugs(), fix)))
+}
+
+// An InputError is a request that names something wrongly. It says what to do instead.
+type InputError string
+
+func (e InputError) Error() string { return string(e) }
+
+// Slugs lists the applied blueprints.
+func (p *Project) Slugs() []string {
+	slugs := make([]string, len(p.Applied))
+	for i, applied := range p.Applied {
+		slugs[i] = applied.Slug
+	}
+	return slugs
+}
+
+// Owners maps the path of each applied document to its blueprint's slug.
+func (p *Project) Owners() map[string]string {
+	owners := map[string]string{}
+	for _, applied := range p.Applied {
+		for _, contribution := range applied.Contributions {
+			owners[contribution.Path] = applied.Slug
+		}
+	}
+	return owners
+}
+
+// ADR returns the decision with this id, or nil.
+func (p *Project) ADR(id string) *blueprint.Document { return p.Documents[blueprint.ADR.Path(id)] }

@@ -1,0 +1,113 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+// SidecarFormat is the version of the sidecars that this program writes. rcf-lite's have none.
+const SidecarFormat = 1
+
+// BlueprintsFolder holds each applied blueprint's copy and sidecar.
+const BlueprintsFolder = "rcf/blueprints"
+
+// CopyPath is the folder that holds the project's copy of a blueprint.
+func CopyPath(slug string) string { return BlueprintsFolder + "/" + slug }
+
+// SidecarPath is the file that says how a blueprint was applied.
+func SidecarPath(slug string) string { return CopyPath(slug) + ".applied.json" }
+
+// A Sidecar says how a blueprint was applied.
+type Sidecar struct {
+	Slug      string `json:"slug"`
+	Version   string `json:"version"`
+	AppliedAt string `json:"appliedAt"`
+	// Capabilities are those that the blueprint found in the project.
+	Capabilities []string          `json:"appliedCapabilities"`
+	Answers      blueprint.Answers `json:"appliedElicitations"`
+	// Overridden is set while the gate is held open. rcf-lite uses this key for every gate.
+	Overridden bool   `json:"allowNoAuthYet,omitzero"`
+	Notes      string `json:"notes,omitzero"`
+
+	Format int    `json:"formatVersion,omitzero"`
+	Origin Origin `json:"origin,omitzero"`
+	// Digest is that of the copy when it was made.
+	Digest string `json:"digest,omitzero"`
+	// CreatedFolders are document folders that the blueprint brought, and takes away again.
+	CreatedFolders []string `json:"createdFolders,omitempty"`
+
+	stored jsondoc.Raw
+}
+
+// An OriginKind is a way to reach a blueprint.
+type OriginKind string
+
+// The kinds of origin.
+const (
+	FromShelf OriginKind = "shelf"
+	FromPath  OriginKind = "path"
+	FromGit   OriginKind = "git"
+)
+
+// An Origin is where a blueprint came from, and where its updates are looked for.
+type Origin struct {
+	Kind OriginKind `json:"kind"`
+	// Location is a slug, a folder (absolute, or from the project's root) or a URL without credentials.
+	Location string `json:"location"`
+	Ref      string `json:"ref,omitzero"`
+	Subdir   string `json:"subdir,omitzero"`
+	Commit   string `json:"commit,omitzero"`
+}
+
+// String spells the origin as a source.
+func (o Origin) String() string {
+	if o.Kind != FromGit {
+		return o.Location
+	}
+	source := "git+" + o.Location
+	if o.Ref != "" {
+		source += "#" + o.Ref
+	}
+	if o.Subdir != "" {
+		source += ":" + o.Subdir
+	}
+	return source
+}
+
+// Override records that the gate was opened by its flag, in the sentence that rcf-lite writes and tools grep.
+func (s *Sidecar) Override(gate *blueprint.Gate) {
+	family := gate.Capabilities[0]
+	if rest, ok := strings.CutPrefix(gate.Flag, "allow-no-"); ok {
+		family = strings.TrimSuffix(rest, "-yet")
+	}
+	if family == "secrets" {
+		family = "secrets-management" // the one family that rcf-lite spells longer than its flag
+	}
+	s.Overridden = true
+	s.Notes = fmt.Sprintf("no %s yet: applied under --%s; surfaces gated on %s will refuse at runtime until a %s blueprint is applied.",
+		family, gate.Flag, strings.Join(gate.Capabilities, ", "), family)
+}
+
+// ClearOverride records that the gate is met.
+func (s *Sidecar) ClearOverride() {
+	if s.Overridden {
+		s.Overridden, s.Notes = false, ""
+	}
+}
+
+// Encode returns the sidecar's text, keeping any keys that were added to it.
+func (s Sidecar) Encode() []byte { return jsondoc.Format(jsondoc.Update(s.stored, s)) }
+
+func parseSidecar(file string, raw []byte) (Sidecar, jsondoc.Faults) {
+	var sidecar Sidecar
+	doc, faults := jsondoc.Parse(file, raw)
+	if faults != nil {
+		return sidecar, faults
+	}
+	doc.Decode(&sidecar)
+	sidecar.stored = doc.Text
+	return sidecar, blueprint.Schema("sidecar").Check(doc)
+}
