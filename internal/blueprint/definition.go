@@ -104,12 +104,17 @@ type Contribution struct {
 // Claims reports whether the contribution is a global decision.
 func (c Contribution) Claims() bool { return c.Scope == "global" && c.Kind == ADR }
 
+// Requires lists the capabilities of which the blueprint's gate needs one.
+func (d *Definition) Requires() []string {
+	if d.Gate == nil {
+		return nil
+	}
+	return d.Gate.Capabilities
+}
+
 // Wants lists the capabilities that the blueprint's gate and parameters depend on.
 func (d *Definition) Wants() []string {
-	var wanted []string
-	if d.Gate != nil {
-		wanted = slices.Clone(d.Gate.Capabilities)
-	}
+	wanted := slices.Clone(d.Requires())
 	for _, elicit := range d.Elicits {
 		wanted = append(wanted, elicit.When.Capabilities...)
 		for _, capability := range elicit.OptionRequires {

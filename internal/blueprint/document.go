@@ -26,8 +26,12 @@ type Document struct {
 	// Faults are those of the file taken alone.
 	Faults jsondoc.Faults
 
-	innerID string
+	innerID  string
+	isObject bool
 }
+
+// IsObject reports whether the file could be parsed, as the JSON object that every document is.
+func (d *Document) IsObject() bool { return d.isObject }
 
 // A Mention is an id at a place in a document.
 type Mention struct {
@@ -75,7 +79,8 @@ func newDocument(kind Kind, path string, parsed jsondoc.Doc, faults jsondoc.Faul
 	}
 	doc := &Document{Kind: kind, Path: path, Source: parsed.File, Text: parsed.Text, Faults: faults}
 	// The value is read loosely, since a document with faults still defines and cites ids.
-	object, _ := parsed.Value.(map[string]any)
+	object, isObject := parsed.Value.(map[string]any)
+	doc.isObject = isObject
 	doc.innerID, _ = object[kind.IDField()].(string)
 	if id, ok := kind.idOfFile(path); ok {
 		doc.ID = id.String()

@@ -142,6 +142,30 @@ func (p *Project) Pristine(a *Applied) *blueprint.Blueprint {
 	return nil
 }
 
+// Originals returns the text that each document had when a pristine blueprint was applied, by path.
+func (a *Applied) Originals(pristine *blueprint.Blueprint) map[string][]byte {
+	if pristine == nil {
+		return nil
+	}
+	originals := map[string][]byte{}
+	for _, placed := range pristine.Place(a.Stamp()) {
+		originals[placed.Path] = placed.Text
+		if !a.HasCopy() {
+			originals[placed.Path] = pristine.Files[placed.File] // rcf-lite stamps only the file's name
+		}
+	}
+	return originals
+}
+
+// ReadFolder reads a folder of the project as a blueprint's is read.
+func (p *Project) ReadFolder(folder string) (blueprint.Files, error) {
+	files, err := fs.Sub(p.Files, folder)
+	if err != nil {
+		return nil, err
+	}
+	return blueprint.ReadFiles(folder, files)
+}
+
 // Capabilities lists what the applied blueprints, other than except, provide.
 func (p *Project) Capabilities(except string) []string {
 	capabilities := []string{}
@@ -154,15 +178,23 @@ func (p *Project) Capabilities(except string) []string {
 	return slices.Compact(capabilities)
 }
 
-// Vouched lists the capabilities that the project, by its answers to this blueprint, says it has.
-func Vouched(definition *blueprint.Definition, answers blueprint.Answers) []string {
-	var capabilities []string
-	for _, elicit := range definition.Elicits {
-		if elicit.ProvidesCapability != "" && answers[elicit.ID].Text == "true" {
+// Found lists the capabilities that a blueprint finds in the project: those of
+// the other blueprints, and those that its own answers vouch for.
+func (p *Project) Found(a *Applied) []string {
+	capabilities := p.Capabilities(a.Slug)
+	for _, elicit := range a.Definition.Elicits {
+		if elicit.ProvidesCapability != "" && a.Sidecar.Answers[elicit.ID].Text == "true" {
 			capabilities = append(capabilities, elicit.ProvidesCapability)
 		}
 	}
-	return capabilities
+	slices.Sort(capabilities)
+	return slices.Compact(capabilities)
+}
+
+// Overridden reports whether a blueprint's gate is held open by its flag.
+// rcf-lite records an override that was not needed, and never clears one.
+func (p *Project) Overridden(a *Applied) bool {
+	return a.Sidecar.Overridden && !a.Definition.Gate.MetBy(p.Found(a))
 }
 
 // Answers returns the recorded answers, and the default of each elicit that has none.

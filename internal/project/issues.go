@@ -124,8 +124,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 	if applied.HasCopy() && applied.Sidecar.Slug == "" && applied.SidecarFaults == nil {
 		report(MissingFile, sidecar, "is missing", restore)
 	}
-	// rcf-lite records an override that was not needed, and never clears one.
-	if gate := applied.Definition.Gate; applied.Sidecar.Overridden && !gate.MetBy(p.Capabilities(applied.Slug)) {
+	if gate := applied.Definition.Gate; p.Overridden(applied) {
 		fix := "apply a blueprint that provides " + strings.Join(gate.Capabilities, " or ")
 		if providers := p.Shelf.Providers(gate.Capabilities...); providers != nil {
 			fix += ": " + strings.Join(providers, ", ")

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,12 +114,13 @@ func (m *Manifest) refusePath(field jsondoc.Field, fix string) {
 }
 
 func isDocumentPath(file string) bool {
-	for _, kind := range blueprint.FolderKinds {
-		if name, inside := strings.CutPrefix(file, kind.Folder()+"/"); inside {
-			return !strings.Contains(name, "/") && path.Ext(name) == ".json"
-		}
-	}
-	return false
+	folder, name := path.Split(file)
+	return IsDocumentFolder(strings.TrimSuffix(folder, "/")) && path.Ext(name) == ".json"
+}
+
+// IsDocumentFolder reports whether a path from the root is the folder of one kind of document.
+func IsDocumentFolder(folder string) bool {
+	return slices.ContainsFunc(blueprint.FolderKinds, func(kind blueprint.Kind) bool { return kind.Folder() == folder })
 }
 
 // Unsafe returns the faults that would make a rewrite of the manifest lose

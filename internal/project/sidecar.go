@@ -20,6 +20,9 @@ func CopyPath(slug string) string { return BlueprintsFolder + "/" + slug }
 // SidecarPath is the file that says how a blueprint was applied.
 func SidecarPath(slug string) string { return CopyPath(slug) + ".applied.json" }
 
+// ReportsPath is the folder of a blueprint's probe reports.
+func ReportsPath(slug string) string { return ".rcf/reports/blueprints/" + slug }
+
 // A Sidecar says how a blueprint was applied.
 type Sidecar struct {
 	Slug      string `json:"slug"`
@@ -99,7 +102,12 @@ func (s *Sidecar) ClearOverride() {
 }
 
 // Encode returns the sidecar's text, keeping any keys that were added to it.
-func (s Sidecar) Encode() []byte { return jsondoc.Format(jsondoc.Update(s.stored, s)) }
+func (s Sidecar) Encode() []byte {
+	if updated := jsondoc.Update(s.stored, s); !jsondoc.Equal(updated, jsondoc.Compact(s)) {
+		return jsondoc.Format(updated)
+	}
+	return jsondoc.Format(s)
+}
 
 func parseSidecar(file string, raw []byte) (Sidecar, jsondoc.Faults) {
 	var sidecar Sidecar

@@ -63,6 +63,11 @@ func (p *Project) Topic(name string) Topic {
 	return Topic{Name: name}
 }
 
+// Has reports whether a decision is among the claims.
+func (t Topic) Has(ref ClaimRef) bool {
+	return slices.ContainsFunc(t.Claims, func(c Claim) bool { return c.ClaimRef == ref })
+}
+
 // Settles reports whether one resolution lists both claims.
 func (t Topic) Settles(a, b Claim) bool {
 	return slices.ContainsFunc(t.resolutions, func(r Resolution) bool {

@@ -1,0 +1,183 @@
+package apply
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// A placement puts the arriving blueprints' documents in the tree, around the project's edits.
+type placement struct {
+	*Draft
+	request Request
+	owners  map[string]string
+	// lowerCase maps each document's path in lower case to its real one.
+	lowerCase map[string]string
+
+	inTheWay jsondoc.Faults
+	clashes  []Clash
+	// withdrawn holds the ids that the blueprints no longer define, and kept the paths of those that stay because they are edited.
+	withdrawn, kept map[string]bool
+}
+
+func (d *Draft) placeDocuments(arrivals []*arrival, request Request) error {
+	p := placement{Draft: d, request: request, owners: d.before.Owners(), lowerCase: map[string]string{}, withdrawn: map[string]bool{}, kept: map[string]bool{}}
+	for path := range d.before.Documents {
+		p.lowerCase[strings.ToLower(path)] = path
+	}
+	staying := d.after.Owners()
+	for _, in := range arrivals {
+		originals := p.originals(in)
+		p.drop(in, originals, staying)
+		if err := p.place(in, originals); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.inTheWay != nil:
+		return p.inTheWay
+	case p.clashes != nil:
+		return &MergeError{p.clashes}
+	}
+	return p.checkWithdrawn()
+}
+
+// originals returns the blueprint's documents as they were applied, or nil if they cannot be known.
+func (p *placement) originals(in *arrival) map[string][]byte {
+	switch {
+	case in.old == nil:
+		return nil
+	case !in.isNewContent():
+		originals := map[string][]byte{}
+		for _, contribution := range in.documents {
+			originals[contribution.Path] = contribution.Document.Text
+		}
+		return originals
+	case !in.old.HasCopy() && in.Origin.Kind == project.FromShelf:
+		return nil // the shelf's blueprint is only a namesake of the one that rcf-lite applied
+	}
+	return in.old.Originals(p.before.Pristine(in.old))
+}
+
+func (p *placement) place(in *arrival, originals map[string][]byte) error {
+	var unmergeable []string
+	for _, contribution := range in.documents {
+		path, incoming := contribution.Path, contribution.Document
+		current, original := p.before.Documents[path], originals[path]
+		switch {
+		case p.owners[path] == "":
+			p.placeNew(in, incoming)
+		case current == nil:
+			p.bring(in, incoming)
+			in.outcome.Restored = append(in.outcome.Restored, path)
+		case jsondoc.Equal(current.Text, incoming.Text), original != nil && jsondoc.Equal(original, incoming.Text):
+			p.brought[path] = jsondoc.Equal(current.Text, incoming.Text)
+		case original != nil && jsondoc.Equal(current.Text, original):
+			p.bring(in, incoming)
+		case original != nil && current.IsObject():
+			p.merge(in, original, current, incoming)
+		case p.request.Force:
+			p.bring(in, incoming)
+			p.backUp[path] = true
+		default:
+			unmergeable = append(unmergeable, path)
+		}
+		if current != nil && contribution.Claims() {
+			p.noteRewritten(in, contribution, current)
+		}
+	}
+	if unmergeable != nil {
+		return &EditedError{in.Slug, unmergeable, originals == nil}
+	}
+	return nil
+}
+
+func (p *placement) placeNew(in *arrival, doc *blueprint.Document) {
+	switch occupant := p.lowerCase[doc.Path]; {
+	case occupant == doc.Path && p.request.Force:
+		p.backUp[doc.Path] = true
+	case occupant != "":
+		p.inTheWay = append(p.inTheWay, jsondoc.Fault{
+			File: occupant, Rule: "destination", Message: "is the project's own, and " + in.Slug + " would put " + doc.ID + " in its place",
+			Fix: "give the project's document another id, or use --namespace",
+		})
+	}
+	p.bring(in, doc)
+}
+
+func (p *placement) bring(in *arrival, doc *blueprint.Document) {
+	folder, sidecar := doc.Kind.Folder(), &p.after.Find(in.Slug).Sidecar
+	isSeeded := p.plan.Created && doc.Kind != blueprint.CN
+	if in.isNewContent() && !isSeeded && !p.hasFolder(folder) && !slices.Contains(sidecar.CreatedFolders, folder) {
+		sidecar.CreatedFolders = append(slices.Clone(sidecar.CreatedFolders), folder)
+	}
+	p.put(doc)
+	p.brought[doc.Path] = true
+}
+
+func (p *placement) merge(in *arrival, original []byte, current, incoming *blueprint.Document) {
+	merging := merger{id: incoming.ID, path: incoming.Path, sides: p.request.Sides}
+	merged := merging.document(original, current.Text, incoming.Text)
+	p.clashes = append(p.clashes, merging.clashes...)
+	p.backUp[incoming.Path] = merging.droppedEdit
+	in.outcome.Merged = append(in.outcome.Merged, incoming.Path)
+	if !jsondoc.Equal(merged, current.Text) {
+		p.put(blueprint.ParseDocument(incoming.Kind, incoming.Path, jsondoc.Format(merged)))
+	}
+}
+
+// noteRewritten tells of a changed decision that was weighed against another.
+func (p *placement) noteRewritten(in *arrival, contribution blueprint.Checked, current *blueprint.Document) {
+	topic := p.after.Topic(contribution.Topic)
+	if len(topic.Claims) < 2 && topic.Resolution == nil {
+		return
+	}
+	was, now := current.Decision(), p.after.Documents[contribution.Path].Decision()
+	if was != now {
+		p.note("%s %s rewrites %s, its decision on the contested topic %s; check that the project's ruling still holds",
+			in.Slug, in.Version, contribution.ID, topic.Name)
+	}
+}
+
+// drop deletes the documents that the blueprint no longer has, unless they are edited.
+func (p *placement) drop(in *arrival, originals map[string][]byte, staying map[string]string) {
+	if in.old == nil || !in.isNewContent() {
+		return
+	}
+	for _, entry := range in.old.Contributions {
+		current := p.before.Documents[entry.Path]
+		withIDs(p.withdrawn, current)
+		switch {
+		case staying[entry.Path] != "" || current == nil:
+		case originals[entry.Path] != nil && jsondoc.Equal(current.Text, originals[entry.Path]):
+			p.delete(entry.Path)
+		case originals == nil && p.request.Force:
+			p.delete(entry.Path)
+			p.backUp[entry.Path] = true
+		default:
+			p.kept[entry.Path] = true
+			in.outcome.Kept = append(in.outcome.Kept, entry.Path)
+		}
+	}
+}
+
+// checkWithdrawn refuses while the project cites a document or criterion that the blueprints dropped.
+func (p *placement) checkWithdrawn() error {
+	if len(p.withdrawn) == 0 {
+		return nil
+	}
+	defined, inKept := map[string]bool{}, map[string]bool{}
+	for path, doc := range p.after.Documents {
+		if p.kept[path] {
+			withIDs(inKept, doc)
+		} else {
+			withIDs(defined, doc)
+		}
+	}
+	maps.DeleteFunc(p.withdrawn, func(id string, _ bool) bool { return defined[id] })
+	return p.checkCitations(p.withdrawn, func(c project.Citation) bool { return p.brought[c.Path] || p.kept[c.Path] && inKept[c.ID] })
+}

@@ -1,0 +1,107 @@
+package apply
+
+import (
+	"fmt"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// A GateError is a blueprint that needs a capability which the project lacks.
+type GateError struct {
+	Slug string
+	Gate *blueprint.Gate
+	// Providers are on the shelf. Unknown are the applied blueprints whose capabilities cannot be known.
+	Providers, Applied, Unknown []string
+}
+
+func (e *GateError) Error() string { return e.Slug + " requires a capability that is not applied" }
+
+// A ConflictError lists what two blueprints both claim.
+type ConflictError struct{ Conflicts []Conflict }
+
+func (e *ConflictError) Error() string { return fmt.Sprintf("%d conflict(s)", len(e.Conflicts)) }
+
+// A Conflict is over a global topic or over an id, never both.
+type Conflict struct {
+	Topic, ID          string
+	Incoming, Existing Party
+}
+
+// A Party is one blueprint's side of a conflict.
+type Party struct {
+	Slug     string `json:"slug"`
+	ID       string `json:"id"`
+	Path     string `json:"path"`
+	Title    string `json:"title,omitzero"`
+	Decision string `json:"decision,omitzero"`
+	Source   string `json:"source,omitzero"`
+}
+
+// A VersionError is a downgrade, or different content under the applied version.
+type VersionError struct{ Slug, Applied, Incoming string }
+
+func (e *VersionError) Error() string {
+	if e.Applied == e.Incoming {
+		return fmt.Sprintf("%s %s is applied, and this source has different content under the same version", e.Slug, e.Applied)
+	}
+	return fmt.Sprintf("%s %s is applied, and this source has the older %s", e.Slug, e.Applied, e.Incoming)
+}
+
+// An EditedError lists files whose edits a change would destroy.
+type EditedError struct {
+	Slug  string
+	Paths []string
+	// Unverified means that the originals are gone, so the files may or may not be edited.
+	Unverified bool
+}
+
+func (e *EditedError) Error() string {
+	if e.Unverified {
+		return fmt.Sprintf("%s is no longer to be had as it was applied, so these files may hold edits", e.Slug)
+	}
+	return fmt.Sprintf("these files of %s have been edited", e.Slug)
+}
+
+// A MergeError lists the fields that both the project and a new version changed.
+type MergeError struct{ Clashes []Clash }
+
+func (e *MergeError) Error() string {
+	return fmt.Sprintf("the project and the new version both changed %d field(s)", len(e.Clashes))
+}
+
+// A Clash is one such field. A nil value is absent on that side.
+type Clash struct {
+	ID     string        `json:"id"`
+	Path   string        `json:"path"`
+	Field  jsondoc.Field `json:"field"`
+	Base   jsondoc.Raw   `json:"base,omitzero"`
+	Ours   jsondoc.Raw   `json:"ours,omitzero"`
+	Theirs jsondoc.Raw   `json:"theirs,omitzero"`
+}
+
+// A CitedError lists the places that still name what a change takes away.
+type CitedError struct{ Citations []project.Citation }
+
+func (e *CitedError) Error() string {
+	return "the project still cites documents or criteria that would go"
+}
+
+// A NeededError lists the blueprints that rely on a capability which a change takes away.
+type NeededError struct{ Dependants []Dependant }
+
+func (e *NeededError) Error() string { return "other blueprints need a capability that would go" }
+
+// A Dependant needs one of some capabilities for its gate, which Flag opens, or for its Answer.
+type Dependant struct {
+	Slug         string   `json:"slug"`
+	Capabilities []string `json:"capabilities"`
+	Flag         string   `json:"flag,omitzero"`
+	Answer       string   `json:"answer,omitzero"`
+}
+
+// A BreakageError lists the faults that a change would leave in the project's own documents.
+type BreakageError struct{ Faults jsondoc.Faults }
+
+func (e *BreakageError) Error() string { return "the change would leave new faults in the project" }

@@ -1,0 +1,111 @@
+package apply
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// A Removal asks for blueprints to be taken out.
+type Removal struct {
+	Slugs []string
+	// Force allows edited files to go, into a backup.
+	Force bool
+	// Flags put the blueprints that are left without a capability under their overrides.
+	Flags []string
+}
+
+// Remove takes out blueprints with all that they brought.
+func (d *Draft) Remove(removal Removal) error {
+	if unsafe := d.before.Manifest.Unsafe(); unsafe != nil {
+		return unsafe
+	}
+	gone := map[string]bool{}
+	var edited error
+	for _, slug := range removal.Slugs {
+		applied, err := d.before.Lookup(slug)
+		if err != nil {
+			return err
+		}
+		if d.after.Find(slug) == nil {
+			continue // named twice
+		}
+		for _, entry := range applied.Contributions {
+			gone[entry.ID] = true
+			withIDs(gone, d.before.Documents[entry.Path])
+		}
+		edits, err := d.takeOut(applied)
+		if err != nil {
+			return err
+		}
+		if edits.Paths != nil && !removal.Force {
+			edited = edits
+		}
+	}
+	d.dropDeadPins()
+	if err := d.settleDependants(removal.Flags); err != nil {
+		return err
+	}
+	if err := d.checkCitations(gone, func(project.Citation) bool { return false }); err != nil {
+		return err
+	}
+	// Edits come last, so that nobody is told to use --force where it would not be enough.
+	return edited
+}
+
+func (d *Draft) takeOut(applied *project.Applied) (*EditedError, error) {
+	pristine := d.before.Pristine(applied)
+	edits := &EditedError{Slug: applied.Slug, Unverified: pristine == nil}
+	originals := applied.Originals(pristine)
+	for _, entry := range applied.Contributions {
+		if doc := d.before.Documents[entry.Path]; doc != nil && !equal(doc.Text, jsondoc.Raw(originals[entry.Path])) {
+			edits.Paths = append(edits.Paths, entry.Path)
+		}
+		d.delete(entry.Path)
+	}
+	if folder := project.CopyPath(applied.Slug); applied.HasCopy() {
+		present, err := d.readFolder(folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range editedFiles(present, d.pristineFiles(applied)) {
+			edits.Paths = append(edits.Paths, folder+"/"+name)
+		}
+		for name := range present {
+			d.delete(folder + "/" + name)
+		}
+	}
+	for _, path := range edits.Paths {
+		d.backUp[path] = true
+	}
+	d.delete(project.SidecarPath(applied.Slug))
+	d.deleteReports(applied.Slug)
+	d.plan.Prune = append(d.plan.Prune, project.BlueprintsFolder)
+	for _, folder := range applied.Sidecar.CreatedFolders {
+		if project.IsDocumentFolder(folder) {
+			d.plan.Prune = append(d.plan.Prune, folder)
+		}
+	}
+
+	d.after.Applied = slices.DeleteFunc(d.after.Applied, func(a *project.Applied) bool { return a.Slug == applied.Slug })
+	d.after.Manifest.Blueprints = slices.DeleteFunc(d.after.Manifest.Blueprints, func(r project.Record) bool { return r.Slug == applied.Slug })
+	d.withdrawClaims(applied.Slug)
+	d.plan.Outcomes = append(d.plan.Outcomes, Outcome{Slug: applied.Slug, Action: Removed, Version: applied.Version, Count: len(applied.Contributions)})
+	return edits, nil
+}
+
+func (d *Draft) deleteReports(slug string) {
+	folder := project.ReportsPath(slug)
+	reports, err := fs.ReadDir(d.before.Files, folder)
+	if err != nil {
+		return
+	}
+	for _, report := range reports {
+		if !report.IsDir() {
+			d.delete(folder + "/" + report.Name())
+		}
+	}
+	d.plan.Prune = append(d.plan.Prune, folder)
+}

@@ -1,0 +1,114 @@
+package project
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+)
+
+// A State is a way in which a file is not as its blueprint has it.
+type State string
+
+// The states. A file can be outdated as well as any of the others.
+const (
+	Edited  State = "edited"
+	Missing State = "missing"
+	// Unverified files have no original to be compared with.
+	Unverified State = "unverified"
+	// Outdated documents are changed, added or dropped by a newer version.
+	Outdated State = "outdated"
+)
+
+// A Drift is one such file.
+type Drift struct {
+	Path  string `json:"path"`
+	ID    string `json:"id,omitzero"`
+	State State  `json:"state"`
+	// From is the text as it was applied, and To the project's or the newer version's. Nil is no file.
+	From []byte `json:"-"`
+	To   []byte `json:"-"`
+}
+
+// Drift compares an applied blueprint's files with their originals, and the originals with
+// newer, if that is not nil. Layout, key order and line ends make no difference.
+func (p *Project) Drift(a *Applied, newer *blueprint.Blueprint) []Drift {
+	pristine := p.Pristine(a)
+	originals := a.Originals(pristine)
+	drifts := []Drift{}
+	for _, entry := range a.Contributions {
+		switch doc, original := p.Documents[entry.Path], originals[entry.Path]; {
+		case doc == nil:
+			drifts = append(drifts, Drift{entry.Path, entry.ID, Missing, original, nil})
+		case original == nil:
+			drifts = append(drifts, Drift{entry.Path, entry.ID, Unverified, doc.Text, doc.Text})
+		case !jsondoc.Equal(doc.Text, original):
+			drifts = append(drifts, Drift{entry.Path, entry.ID, Edited, original, doc.Text})
+		}
+	}
+	if a.HasCopy() && (pristine == nil || pristine.Name != CopyPath(a.Slug)) {
+		drifts = append(drifts, p.copyDrift(a, pristine)...)
+	}
+	if newer != nil {
+		drifts = append(drifts, p.pendingDrift(a, originals, newer)...)
+	}
+	return drifts
+}
+
+// copyDrift names the files at fault in a copy that no longer has its digest.
+func (p *Project) copyDrift(a *Applied, pristine *blueprint.Blueprint) []Drift {
+	folder := CopyPath(a.Slug)
+	present, _ := p.ReadFolder(folder)
+	switch {
+	case len(present) == 0:
+		return []Drift{{Path: folder, State: Missing}}
+	case pristine == nil:
+		return []Drift{{Path: folder, State: Edited}}
+	}
+	names := maps.Clone(present)
+	maps.Copy(names, pristine.Files)
+	var drifts []Drift
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		drift := Drift{Path: folder + "/" + name, State: Edited, From: pristine.Files[name], To: present[name]}
+		if drift.To == nil {
+			drift.State = Missing
+		}
+		if drift.From == nil || drift.To == nil || !slices.Equal(jsondoc.Text(drift.From), jsondoc.Text(drift.To)) {
+			drifts = append(drifts, drift)
+		}
+	}
+	return drifts
+}
+
+func (p *Project) pendingDrift(a *Applied, originals map[string][]byte, newer *blueprint.Blueprint) []Drift {
+	from := func(path string) []byte {
+		if doc := p.Documents[path]; originals == nil && doc != nil {
+			return doc.Text
+		}
+		return originals[path]
+	}
+	var drifts []Drift
+	stays := map[string]bool{}
+	for _, placed := range newer.Place(a.Stamp()) {
+		if stays[placed.Path] = true; !jsondoc.Equal(from(placed.Path), placed.Text) {
+			drifts = append(drifts, Drift{placed.Path, placed.ID, Outdated, from(placed.Path), placed.Text})
+		}
+	}
+	for _, entry := range a.Contributions {
+		if !stays[entry.Path] {
+			drifts = append(drifts, Drift{entry.Path, entry.ID, Outdated, from(entry.Path), nil})
+		}
+	}
+	if drifts == nil {
+		// Only its probes, guide or parameters are new.
+		drifts = []Drift{{Path: CopyPath(a.Slug), State: Outdated}}
+	}
+	return drifts
+}
+
+// IsUpdate reports whether a blueprint is a later version than the applied one, or has other content under the same version.
+func (a *Applied) IsUpdate(bp *blueprint.Blueprint) bool {
+	order := blueprint.CompareVersions(bp.Version, a.Version)
+	return order > 0 || order == 0 && a.Sidecar.Digest != "" && bp.Files.Digest() != a.Sidecar.Digest
+}
