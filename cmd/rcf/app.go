@@ -10,6 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/rcf/rcf/blueprints"
 	"github.com/rcf/rcf/internal/blueprint"
@@ -29,10 +30,18 @@ type app struct {
 	stdout, stderr *printer
 	shelf          blueprint.Shelf
 	printedJSON    bool
+	editor         *term.Terminal
+
+	// adding is set while the verb is add, and sources holds what was typed for each slug. Refusals spell commands with them.
+	adding  bool
+	sources map[string]string
 }
 
 func newApp(args []string) *app {
-	return &app{args: args, stdin: os.Stdin, stdout: newPrinter(os.Stdout), stderr: newPrinter(os.Stderr), shelf: blueprint.NewShelf(blueprints.Files)}
+	return &app{
+		args: args, stdin: os.Stdin, stdout: newPrinter(os.Stdout), stderr: newPrinter(os.Stderr),
+		shelf: blueprint.NewShelf(blueprints.Files), sources: map[string]string{},
+	}
 }
 
 // bindJSON gives a verb --json. The verb prints its result with printJSON; a failure is printed for it.

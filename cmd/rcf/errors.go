@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,8 @@ type refusalError struct {
 	ways []way
 	// evidence, if set, is the details as data.
 	evidence any
+	// conflicts go at the top of the JSON, where rcf-lite has them.
+	conflicts []conflictJSON
 }
 
 func (e *refusalError) Error() string { return e.message }
@@ -75,6 +78,9 @@ type failureJSON struct {
 	OK      bool      `json:"ok"`
 	Refused bool      `json:"refused"`
 	Error   errorJSON `json:"error"`
+
+	ConflictCount int            `json:"conflictCount,omitzero"`
+	Conflicts     []conflictJSON `json:"conflicts,omitzero"`
 }
 
 type errorJSON struct {
@@ -96,10 +102,15 @@ func (a *app) report(err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	code, described := a.explain(err)
 	// A flag that could not be parsed stops the parser before it gets to --json.
-	if (a.json || slices.Contains(a.args, "--json")) && !a.printedJSON {
-		a.printJSON(failureJSON{Refused: code != exitFailed, Error: described})
+	a.json = a.json || slices.Contains(a.args, "--json")
+	code, described := a.explain(err)
+	failure := failureJSON{Refused: code != exitFailed, Error: described}
+	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		failure.ConflictCount, failure.Conflicts = len(refusal.conflicts), refusal.conflicts
+	}
+	if a.json && !a.printedJSON {
+		a.printJSON(failure)
 	}
 	return int(code)
 }
@@ -142,6 +153,12 @@ func is[E error](err error) bool {
 }
 
 func (a *app) printRefusal(refusal *refusalError) {
+	if a.json && refusal.kind == gateKind {
+		// Scripts written for rcf-lite parse the whole of stderr as this one line.
+		message := fmt.Sprintf("[%s] %s. %s", refusal.tag, refusal.message, strings.Join(refusal.details, "; "))
+		a.stderr.json(failureJSON{Refused: true, Error: errorJSON{Kind: gateKind, Message: message}})
+		return
+	}
 	a.stderr.markedf(red, "["+refusal.tag+"]", "%s", refusal.message)
 	for _, detail := range refusal.details {
 		a.stderr.linef("  %s", detail)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -101,7 +100,7 @@ var version string
 
 func programVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return fmt.Sprint(info.Main.Version)
+		return info.Main.Version
 	}
 	return version
 }

@@ -102,7 +102,7 @@ func (d *Draft) party(arrivals []*arrival, slug, id, path string) Party {
 		doc = arrivals[i].document(path)
 	}
 	decision := doc.Decision()
-	return Party{slug, id, path, decision.Title, decision.Decision, d.after.Find(slug).Origin().String()}
+	return Party{slug, id, path, decision.Title, decision.Decision, d.after.Find(slug).Origin().String(), d.before.Find(slug) != nil}
 }
 
 func (in *arrival) document(path string) *blueprint.Document {

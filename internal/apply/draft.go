@@ -81,6 +81,14 @@ func Begin(p *project.Project, now time.Time) *Draft {
 	}
 }
 
+// Before returns the project as it was read.
+func (d *Draft) Before() *project.Project { return d.before }
+
+// Warn adds to the plan's warnings.
+func (d *Draft) Warn(warnings ...jsondoc.Fault) {
+	d.plan.Warnings = append(d.plan.Warnings, warnings...)
+}
+
 // Plan checks the tree as it will be, and returns the change.
 func (d *Draft) Plan() (*Plan, error) {
 	if err := d.checkTree(); err != nil {

@@ -16,6 +16,14 @@ const Everything = "all"
 // The most specific one that matches counts.
 type Sides struct{ Ours, Theirs []string }
 
+// Overlap returns a selector that both sides have, or "".
+func (s Sides) Overlap() string {
+	if i := slices.IndexFunc(s.Ours, func(selector string) bool { return slices.Contains(s.Theirs, selector) }); i >= 0 {
+		return s.Ours[i]
+	}
+	return ""
+}
+
 // reach says how closely the best of selectors matches a field, or 0 if none does.
 func reach(selectors []string, id string, field jsondoc.Field) int {
 	best := 0

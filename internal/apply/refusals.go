@@ -37,6 +37,8 @@ type Party struct {
 	Title    string `json:"title,omitzero"`
 	Decision string `json:"decision,omitzero"`
 	Source   string `json:"source,omitzero"`
+	// Applied is set if the blueprint was in the project before the change.
+	Applied bool `json:"-"`
 }
 
 // A VersionError is a downgrade, or different content under the applied version.

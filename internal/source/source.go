@@ -23,8 +23,11 @@ type Finder struct {
 
 // Find loads the blueprint that a user named.
 func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, project.Origin, error) {
-	if slug, isStock := strings.CutPrefix(typed, "@stock/"); isStock || blueprint.IsKebab(typed) {
+	if slug, isStock := strings.CutPrefix(typed, "@stock/"); isStock {
 		return f.fromShelf(slug)
+	}
+	if blueprint.IsKebab(typed) {
+		return f.fromSlug(typed)
 	}
 	if address, isGit := strings.CutPrefix(typed, gitPrefix); isGit {
 		return f.fromGit(ctx, parseGit(address))
@@ -57,6 +60,17 @@ func (f Finder) Follow(ctx context.Context, origin project.Origin) (*blueprint.B
 
 func refuse(format string, args ...any) (*blueprint.Blueprint, project.Origin, error) {
 	return nil, project.Origin{}, project.InputError(fmt.Sprintf(format, args...))
+}
+
+// fromSlug takes a slug that the shelf lacks to mean the project's copy.
+func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, project.Origin, error) {
+	folder := project.CopyPath(slug)
+	if _, shelved := f.Shelf.Folder(slug); !shelved {
+		if _, err := os.Stat(filepath.Join(f.resolve(folder), blueprint.DefinitionFile)); err == nil {
+			return f.fromFolder(folder, f.resolve(folder))
+		}
+	}
+	return f.fromShelf(slug)
 }
 
 func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, project.Origin, error) {

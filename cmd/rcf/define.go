@@ -1,0 +1,17 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func init() { register("rcf", newDefineCommand) }
+
+func newDefineCommand(a *app) *cobra.Command {
+	blueprints := a.group("blueprint", "Apply, upgrade, remove and write blueprints",
+		newAddCommand(a),
+	)
+	blueprints.Example = `  rcf define blueprint list --available
+  rcf define blueprint add messaging-queue-sql jobs-background`
+	define := a.group("define", "Work on the project's documents and blueprints", blueprints, newValidateCommand(a))
+	define.Example = `  rcf define blueprint list
+  rcf define validate`
+	return define
+}
