@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -53,6 +52,15 @@ func (a *app) begin(root string, options changeOptions) (*apply.Draft, error) {
 	return apply.Begin(p, time.Now()), nil
 }
 
+// peek starts a draft that will not be committed, and holds no lock afterwards.
+func (a *app) peek(ctx context.Context, root string, options changeOptions) (draft *apply.Draft, err error) {
+	err = a.store(root).View(ctx, func() (err error) {
+		draft, err = a.begin(root, options)
+		return err
+	})
+	return draft, err
+}
+
 // change is the one way to write to a project: lock, read, draft, check, commit.
 // A dry run does all of that but the last. It may call draft twice.
 func (a *app) change(ctx context.Context, root string, options changeOptions, draft func(*apply.Draft) error) (*apply.Plan, error) {
@@ -77,7 +85,7 @@ func (a *app) change(ctx context.Context, root string, options changeOptions, dr
 	}
 	err := store.View(ctx, func() error {
 		batch, err := makePlan()
-		return errors.Join(err, store.Check(batch))
+		return cmp.Or(err, store.Check(batch))
 	})
 	return plan, a.asRefusal(err)
 }

@@ -75,12 +75,9 @@ func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings jsondoc
 
 // checkAgainst is check for a draft's blueprints, and those that are coming.
 func (g *gateFlags) checkAgainst(d *apply.Draft, incoming []apply.Source) error {
-	var definitions []*blueprint.Definition
+	definitions := d.Before().Definitions()
 	for _, source := range incoming {
 		definitions = append(definitions, &source.Definition)
-	}
-	for _, applied := range d.Before().Applied {
-		definitions = append(definitions, applied.Definition)
 	}
 	warnings, err := g.check(definitions)
 	d.Warn(warnings...)

@@ -94,11 +94,7 @@ func (a *app) interview(ctx context.Context, root string, options applyOptions, 
 		}
 		return text, err
 	}
-	var draft *apply.Draft
-	err := a.store(root).View(ctx, func() (err error) {
-		draft, err = a.begin(root, options.changeOptions)
-		return err
-	})
+	draft, err := a.peek(ctx, root, options.changeOptions)
 	if err == nil {
 		err = draft.Add(request)
 	}

@@ -29,9 +29,9 @@ type Request struct {
 	Ask func(slug string, elicit blueprint.Elicit, otherwise *blueprint.Answer) (string, error)
 	// Flags, without their dashes, each open the gates that declare them.
 	Flags []string
-	// KeepOverrides lets a gate that is held open stay so without its flag.
-	KeepOverrides bool
-	Rulings       []Ruling
+	// OnlyApplied makes the request an update: no blueprint may be new, and a gate that is held open stays so without its flag.
+	OnlyApplied bool
+	Rulings     []Ruling
 	// Pins maps companion roles to slugs.
 	Pins map[string]string
 	// Force allows a downgrade, new content under an old version, and the loss of edits that cannot be merged.
@@ -106,6 +106,9 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 				continue
 			}
 			return nil, project.InputError(fmt.Sprintf("%s and %s are both %s; name one of them", arrivals[i].Name, in.Name, in.Slug))
+		}
+		if _, err := d.before.Lookup(in.Slug); err != nil && request.OnlyApplied {
+			return nil, err
 		}
 		if in.old != nil {
 			if in.namespace != "" && in.namespace != in.old.Stamp() {

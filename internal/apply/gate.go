@@ -14,7 +14,7 @@ func (d *Draft) passGate(applied *project.Applied, request Request) error {
 	switch {
 	case gate.MetBy(d.after.Found(applied)):
 		applied.Sidecar.ClearOverride()
-	case slices.Contains(request.Flags, gate.Flag), request.KeepOverrides && applied.Sidecar.Overridden:
+	case slices.Contains(request.Flags, gate.Flag), request.OnlyApplied && applied.Sidecar.Overridden:
 		applied.Sidecar.Override(gate)
 	default:
 		refusal := &GateError{Slug: applied.Slug, Gate: gate, Providers: d.after.Shelf.Providers(gate.Capabilities...), Applied: d.before.Slugs()}

@@ -148,7 +148,7 @@ type Decision struct {
 	Context      string `json:"context"`
 	Decision     string `json:"decision"`
 	Consequences string `json:"consequences"`
-	SupersededBy string `json:"supersededBy"`
+	SupersededBy string `json:"supersededBy,omitzero"`
 	CreatedAt    string `json:"createdAt"`
 }
 

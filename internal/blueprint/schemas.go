@@ -16,4 +16,7 @@ var schemas = jsondoc.NewSchemas(schemaFiles, "schemas")
 func Schema(name string) jsondoc.Schema { return schemas.Must(name + ".json") }
 
 // DefinitionSchema returns the text of blueprint.json's schema, which refers to no other file.
-func DefinitionSchema() ([]byte, error) { return schemaFiles.ReadFile("schemas/blueprint.json") }
+func DefinitionSchema() []byte {
+	text, _ := schemaFiles.ReadFile("schemas/blueprint.json") // it is embedded
+	return text
+}

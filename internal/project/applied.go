@@ -197,6 +197,14 @@ func (p *Project) Overridden(a *Applied) bool {
 	return a.Sidecar.Overridden && !a.Definition.Gate.MetBy(p.Found(a))
 }
 
+// OverrideFlag returns the flag that holds a blueprint's gate open, or "".
+func (p *Project) OverrideFlag(a *Applied) string {
+	if !p.Overridden(a) {
+		return ""
+	}
+	return a.Definition.Gate.Flag
+}
+
 // Answers returns the recorded answers, and the default of each elicit that has none.
 func (a *Applied) Answers() blueprint.Answers {
 	answers := blueprint.Answers{}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/jsondoc"
 )
@@ -31,9 +33,25 @@ type Drift struct {
 	To   []byte `json:"-"`
 }
 
-// Drift compares an applied blueprint's files with their originals, and the originals with
-// newer, if that is not nil. Layout, key order and line ends make no difference.
-func (p *Project) Drift(a *Applied, newer *blueprint.Blueprint) []Drift {
+// Diff returns the change as a unified diff. A document's layout makes no difference to it.
+func (d Drift) Diff() string {
+	text := func(data []byte) string {
+		if d.ID != "" && jsondoc.Raw(data).IsValid() {
+			data = jsondoc.Format(jsondoc.Raw(data))
+		}
+		return string(data)
+	}
+	label := func(side string, data []byte) string {
+		if data == nil {
+			return "/dev/null"
+		}
+		return side + d.Path
+	}
+	return udiff.Unified(label("a/", d.From), label("b/", d.To), text(d.From), text(d.To))
+}
+
+// Drift compares an applied blueprint's files with their originals. Layout, key order and line ends make no difference.
+func (p *Project) Drift(a *Applied) []Drift {
 	pristine := p.Pristine(a)
 	originals := a.Originals(pristine)
 	drifts := []Drift{}
@@ -49,9 +67,6 @@ func (p *Project) Drift(a *Applied, newer *blueprint.Blueprint) []Drift {
 	}
 	if a.HasCopy() && (pristine == nil || pristine.Name != CopyPath(a.Slug)) {
 		drifts = append(drifts, p.copyDrift(a, pristine)...)
-	}
-	if newer != nil {
-		drifts = append(drifts, p.pendingDrift(a, originals, newer)...)
 	}
 	return drifts
 }
@@ -81,7 +96,9 @@ func (p *Project) copyDrift(a *Applied, pristine *blueprint.Blueprint) []Drift {
 	return drifts
 }
 
-func (p *Project) pendingDrift(a *Applied, originals map[string][]byte, newer *blueprint.Blueprint) []Drift {
+// Pending lists the documents that a newer version changes, adds or drops.
+func (p *Project) Pending(a *Applied, newer *blueprint.Blueprint) []Drift {
+	originals := a.Originals(p.Pristine(a))
 	from := func(path string) []byte {
 		if doc := p.Documents[path]; originals == nil && doc != nil {
 			return doc.Text

@@ -139,6 +139,24 @@ func (p *Project) Lookup(slug string) (*Applied, error) {
 	return nil, InputError(fmt.Sprintf("%q is not applied; %s", slug, jsondoc.Suggest(slug, p.Slugs(), fix)))
 }
 
+// Choose looks up the slugs that a user typed. None means all.
+func (p *Project) Choose(slugs []string) ([]*Applied, error) {
+	if len(slugs) == 0 {
+		return p.Applied, nil
+	}
+	var chosen []*Applied
+	for _, slug := range slugs {
+		applied, err := p.Lookup(slug)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(chosen, applied) {
+			chosen = append(chosen, applied)
+		}
+	}
+	return chosen, nil
+}
+
 // An InputError is a request that names something wrongly. It says what to do instead.
 type InputError string
 
@@ -151,6 +169,15 @@ func (p *Project) Slugs() []string {
 		slugs[i] = applied.Slug
 	}
 	return slugs
+}
+
+// Definitions lists what the applied blueprints declare.
+func (p *Project) Definitions() []*blueprint.Definition {
+	definitions := make([]*blueprint.Definition, len(p.Applied))
+	for i, applied := range p.Applied {
+		definitions[i] = applied.Definition
+	}
+	return definitions
 }
 
 // Owners maps the path of each applied document to its blueprint's slug.

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/project"
+)
+
+type removeOptions struct {
+	changeOptions
+	gates *gateFlags
+	force bool
+}
+
+func newRemoveCommand(a *app) *cobra.Command {
+	var options removeOptions
+	cmd := &cobra.Command{
+		Use:   "remove SLUG...",
+		Short: "Take blueprints out, with their documents and reports",
+		Long: `Take blueprints out, with their documents and reports.
+
+It refuses while their files are edited, the project cites them, or another blueprint needs them.
+That blueprint's own override flag keeps it without what it needs.`,
+		Example: `  rcf define blueprint remove jobs-background
+  rcf define blueprint remove messaging-queue-sql --allow-no-queue-yet`,
+		Args:              takes(1, anyNumber),
+		ValidArgsFunction: a.completeFrom((*project.Project).Slugs),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.remove(cmd.Context(), args, options) },
+	}
+	cmd.Flags().BoolVar(&options.force, "force", false, "remove edited files too, keeping a backup")
+	a.bindChange(cmd, &options.changeOptions)
+	options.gates = a.bindGateFlags(cmd)
+	return cmd
+}
+
+func (a *app) remove(ctx context.Context, slugs []string, options removeOptions) error {
+	plan, err := a.changeProject(ctx, options.changeOptions, func(d *apply.Draft) error {
+		if err := options.gates.checkAgainst(d, nil); err != nil {
+			return err
+		}
+		return d.Remove(apply.Removal{Slugs: slugs, Force: options.force, Flags: options.gates.given()})
+	})
+	if err == nil {
+		a.showPlan(plan, options.changeOptions)
+	}
+	return err
+}
