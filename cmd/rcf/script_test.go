@@ -22,6 +22,13 @@ func TestMain(m *testing.M) {
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
 	"exits": exits,
 	"needs": needs,
+
+	"holds":    holds,
+	"edit":     edit,
+	"copytree": copyTree,
+	"sametree": sameTree,
+	"sample":   sample,
+	"resave":   resave,
 }
 
 type testKey struct{}
