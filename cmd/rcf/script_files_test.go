@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,28 +57,10 @@ func sample(ts *testscript.TestScript, _ bool, args []string) {
 
 // sameTree compares two folders byte for byte, empty folders included: sametree rcf before
 func sameTree(ts *testscript.TestScript, negated bool, args []string) {
-	read := func(dir string) map[string]string {
-		tree, err := readTree(ts.MkAbs(dir))
-		ts.Check(err)
-		return tree
-	}
+	read := func(dir string) testenv.Tree { return testenv.ReadTree(scriptTest(ts), ts.MkAbs(dir)) }
 	if diff := cmp.Diff(read(args[0]), read(args[1])); (diff != "") != negated {
 		ts.Fatalf("sametree %v is %t:\n%s", args, diff == "", diff)
 	}
-}
-
-// readTree maps each file to its content, and each folder, with a final slash, to nothing.
-func readTree(dir string) (map[string]string, error) {
-	tree, files := map[string]string{}, os.DirFS(dir)
-	return tree, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			tree[name+"/"] = ""
-			return err
-		}
-		data, err := fs.ReadFile(files, name)
-		tree[name] = string(data)
-		return err
-	})
 }
 
 // resave writes files as Windows tools do, with CRLF: resave crlf|bom|utf16 FILE...
