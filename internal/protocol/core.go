@@ -1,0 +1,116 @@
+package protocol
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Version is the newest version of the protocol.
+const Version = 1
+
+// CodeFailed is the JSON-RPC error code of a request that was understood and failed.
+const CodeFailed = -32000
+
+// The methods of the core, and of the features that jobs-background needs.
+const (
+	MethodInitialize  = "initialize"
+	MethodStart       = "start"
+	MethodEnqueue     = "enqueue"
+	MethodSettle      = "settle"
+	MethodDeadLetters = "deadLetters"
+	MethodSetClock    = "setClock"
+	MethodTrigger     = "trigger"
+
+	MethodHandle = "handle" // a request from the subject
+	MethodEvent  = "event"  // a notification from the subject
+)
+
+// The features that jobs-background needs.
+const (
+	FeatureRunLog  = "runLog"
+	FeatureClock   = "clock"
+	FeatureTrigger = "trigger"
+)
+
+// InitializeParams opens every conversation.
+type InitializeParams struct {
+	Protocol   int    `json:"protocol"`
+	Namespace  string `json:"namespace"`
+	ScratchDir string `json:"scratchDir"`
+}
+
+// InitializeResult says what is being judged.
+type InitializeResult struct {
+	Protocol int      `json:"protocol"`
+	Name     string   `json:"name"`
+	Features []string `json:"features"`
+}
+
+// StartParams defines a probe's jobs.
+type StartParams struct {
+	Now               time.Time `json:"now"`
+	Jobs              []Job     `json:"jobs"`
+	ExternalScheduler bool      `json:"externalScheduler,omitempty"`
+}
+
+// Job is a job whose handler asks rcf what to do.
+type Job struct {
+	Name        string      `json:"name"`
+	RetryPolicy RetryPolicy `json:"retryPolicy"`
+	Timeout     Millis      `json:"timeoutMs"`
+	Cron        string      `json:"cron,omitempty"`
+}
+
+// RetryPolicy bounds and spaces a job's attempts.
+type RetryPolicy struct {
+	MaxAttempts int    `json:"maxAttempts"`
+	Backoff     string `json:"backoff"`
+	BaseDelay   Millis `json:"baseDelayMs"`
+}
+
+// Millis is a duration in whole milliseconds.
+type Millis int64
+
+// Duration converts m.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// EnqueueParams asks for one run of a job.
+type EnqueueParams struct {
+	JobName string          `json:"jobName"`
+	Input   json.RawMessage `json:"input"`
+}
+
+// Ref names a run. It is the result of enqueue.
+type Ref struct {
+	JobID string `json:"jobId"`
+}
+
+// Delivery is a run with its input: the params of handle, and one of the dead letters.
+type Delivery struct {
+	JobID   string          `json:"jobId"`
+	JobName string          `json:"jobName"`
+	Input   json.RawMessage `json:"input"`
+}
+
+// The outcomes that rcf may ask of a handler.
+const (
+	OutcomeSucceed = "succeed"
+	OutcomeThrow   = "throw"
+)
+
+// HandleResult tells a handler what to do.
+type HandleResult struct {
+	Outcome string `json:"outcome"`
+	Message string `json:"message,omitempty"`
+}
+
+// SetClockParams moves the scheduler's clock.
+type SetClockParams struct {
+	Now time.Time `json:"now"`
+}
+
+// TriggerParams is the event of an outside timer.
+type TriggerParams struct {
+	Cron          string    `json:"cron"`
+	ScheduledTime time.Time `json:"scheduledTime"`
+}
