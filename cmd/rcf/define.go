@@ -7,7 +7,7 @@ func init() { register("rcf", newDefineCommand) }
 func newDefineCommand(a *app) *cobra.Command {
 	blueprints := a.group("blueprint", "Apply, upgrade, remove and write blueprints",
 		newAddCommand(a), newUpdateCommand(a), newRemoveCommand(a),
-		newListCommand(a), newStatusCommand(a), newDiffCommand(a),
+		newListCommand(a), newShowCommand(a), newStatusCommand(a), newDiffCommand(a),
 		newSupersedeCommand(a), newRemoveResolutionCommand(a), newCompanionsCommand(a),
 		newLintCommand(a), newSchemaCommand(a),
 	)

@@ -95,12 +95,10 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// version is set by the release script. Other builds have what Go records of the checkout.
-var version string
-
+// programVersion is what Go recorded of the checkout: its tag or commit, and whether it was edited.
 func programVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}
-	return version
+	return "(unknown)"
 }

@@ -27,7 +27,7 @@ func schemaFaults(schema, file string, raw []byte) jsondoc.Faults {
 	return append(faults, blueprint.Schema(schema).Check(doc)...)
 }
 
-func TestLaterDefinitionsPass(t *testing.T) {
+func TestCorpusLaterDefinitionsPass(t *testing.T) {
 	eachSample(t, "manifests/*.json", func(file string, raw []byte) {
 		if faults := schemaFaults("blueprint", file, raw); faults != nil {
 			t.Error(faults)
@@ -35,7 +35,7 @@ func TestLaterDefinitionsPass(t *testing.T) {
 	})
 }
 
-func TestTheFormatsOwnSamples(t *testing.T) {
+func TestCorpusSamplesOfTheFormat(t *testing.T) {
 	schemas := map[string]string{"user-story": "us", "test-suite": "ts", "manifest": "manifest", "req": "req", "cn": "cn", "tac": "tac", "adr": "adr"}
 	for folder, schema := range schemas {
 		eachSample(t, "documents/valid/"+folder+"/*", func(file string, raw []byte) {
@@ -51,7 +51,7 @@ func TestTheFormatsOwnSamples(t *testing.T) {
 	}
 }
 
-func TestAManifestKeepsAllOfItsKeys(t *testing.T) {
+func TestCorpusManifestKeepsAllOfItsKeys(t *testing.T) {
 	eachSample(t, "documents/valid/manifest/*", func(file string, raw []byte) {
 		manifest, err := parseManifest(raw)
 		testenv.Must(t, err)
