@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rcf/rcf/jobs/internal/store"
+)
+
+// Errors to test for with [errors.Is]. Anything else comes from the database or the context.
+var (
+	// ErrInvalid marks a bad configuration, definition, cron expression, input or argument.
+	ErrInvalid = errors.New("invalid argument")
+	// ErrNotFound marks a job or run that does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrState marks a call that the state of the run, or of the client, does not allow.
+	ErrState = errors.New("not allowed in this state")
+	// ErrNewerSchema marks a database that a later release has migrated. It is left untouched.
+	ErrNewerSchema = store.ErrNewer
+)
+
+// DefinitionError is how [Open] refuses a job. It is an [ErrInvalid].
+type DefinitionError struct {
+	Job   string
+	Index int // its place in Config.Jobs
+	Err   error
+}
+
+func (e *DefinitionError) Error() string { return fmt.Sprintf("job %q: %v", e.Job, e.Err) }
+func (e *DefinitionError) Unwrap() error { return e.Err }
+
+// classedError is one of the errors above, without that error's words in its message.
+type classedError struct{ class, err error }
+
+func (e *classedError) Error() string   { return e.err.Error() }
+func (e *classedError) Unwrap() []error { return []error{e.class, e.err} }
+
+func errorf(class error, format string, args ...any) error {
+	return &classedError{class, fmt.Errorf(format, args...)}
+}
+
+func invalidf(format string, args ...any) error { return errorf(ErrInvalid, format, args...) }
+
+// locationError marks a database that was named wrongly as the caller's mistake.
+func locationError(err error) error {
+	if errors.Is(err, store.ErrLocation) {
+		return &classedError{ErrInvalid, err}
+	}
+	return err
+}
+
+// The codes under which a run ends badly, beside those given to [Permanent].
+const (
+	CodeHandlerError   = "handler_error"   // the handler returned an error
+	CodePanic          = "panic"           // the handler panicked
+	CodeTimeout        = "timeout"         // the handler ran out of time
+	CodeInvalidInput   = "invalid_input"   // the input does not fit a typed handler
+	CodePermanent      = "permanent_error" // Permanent was given no usable code
+	CodeBudgetExceeded = "budget_exceeded" // the day's spend ceiling was reached
+	CodeWorkerLost     = "worker_lost"     // the worker died during the attempt
+	CodeAmbiguous      = "ambiguous"       // an at-most-once run may or may not have acted
+	CodeCancelled      = "cancelled"       // the run was withdrawn
+	CodeExpired        = "expired"         // the run's expiry passed before it could start
+)
+
+// Permanent returns an error that fails the run at once, with no retry. The code goes into the
+// run log, so it must be a fixed word of at most 64 letters, digits and "_.:-"; any other
+// becomes [CodePermanent]. err may be nil.
+func Permanent(code string, err error) error {
+	if !isWord(code, 64) {
+		code = CodePermanent
+	}
+	if err == nil {
+		err = errors.New(code)
+	}
+	return &permanentError{code, err}
+}
+
+type permanentError struct {
+	code string
+	err  error
+}
+
+func (e *permanentError) Error() string { return e.err.Error() }
+func (e *permanentError) Unwrap() error { return e.err }

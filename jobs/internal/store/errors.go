@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+)
+
+var (
+	// ErrNewer says that a later release has migrated the database.
+	ErrNewer = errors.New("the database was written by a newer release")
+	// ErrLocation says that a path, URL or schema name cannot be used as given.
+	ErrLocation = errors.New("unusable database")
+)
+
+// connectionError describes a failed connection without its host, user or database.
+type connectionError struct{ reason string }
+
+func (e *connectionError) Error() string { return "cannot reach PostgreSQL: " + e.reason }
+
+// Scrub replaces an error that quotes part of the database's URL.
+func Scrub(err error) error {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[*net.OpError](err)
+	if !connecting && !network {
+		return err
+	}
+	if errors.Is(err, context.Canceled) {
+		return context.Canceled
+	}
+	return &connectionError{connectionFault(err)}
+}
+
+func connectionFault(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch {
+		case strings.HasPrefix(refusal.Code, "28"):
+			return "it refused the URL's user or password"
+		case refusal.Code == "3D000":
+			return "it has no database of the URL's name"
+		case refusal.Code == "53300":
+			return "it has too many connections"
+		}
+		return "it refused the connection with SQLSTATE " + refusal.Code
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return "the URL's host name does not resolve"
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return "it did not answer in time"
+	}
+	return "check the URL's host, port and sslmode"
+}
+
+// Cause names an error for a log. An error's own text may quote a row, so it is never used.
+func Cause(err error) string {
+	err = Scrub(err)
+	if failed, ok := errors.AsType[*connectionError](err); ok {
+		return failed.Error()
+	}
+	if failed, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return "SQLSTATE " + failed.Code
+	}
+	if failed, ok := errors.AsType[*sqlite.Error](err); ok {
+		if text, known := sqlite.ErrorCodeString[failed.Code()&0xff]; known {
+			return text
+		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "timed out"
+	}
+	return fmt.Sprintf("%T", err)
+}
+
+// Deadlocked reports whether PostgreSQL undid a transaction to let another finish.
+func Deadlocked(err error) bool {
+	failed, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failed.Code == "40P01"
+}

@@ -1,0 +1,104 @@
+// Package store hides the differences between SQLite and PostgreSQL from the jobs library:
+// connecting, migrating, partitions, backups and the few places where their SQL parts ways.
+//
+//	db, err := store.Open(ctx, "queue.db", "")
+//	names, err := store.Column[string](ctx, db.Reader(), `SELECT name FROM jobs_definitions`)
+//
+// Statements are written once for both, with $1 placeholders and bare table names. Times are
+// stored as Unix milliseconds, with 0 for none, so no column is ever NULL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// DB is an open, migrated database.
+type DB struct {
+	// Pool is where writes go. On SQLite it is one connection.
+	Pool *sql.DB
+	// Schema holds our tables and River's. It is empty on SQLite.
+	Schema string
+
+	readers *sql.DB
+	driver  *wakingDriver
+	qualify *strings.Replacer
+	release func()
+	// partitioned is the month whose partitions were last found in place.
+	partitioned atomic.Int64
+}
+
+// Open connects to an SQLite file or a PostgreSQL URL, and brings its tables up to date.
+func Open(ctx context.Context, location, schema string) (*DB, error) {
+	db, err := connect(location, schema)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.migrate(ctx); err != nil {
+		_ = db.Close()
+		if !db.Postgres() {
+			return nil, fmt.Errorf("%s: %w", location, err)
+		}
+		return nil, Scrub(err)
+	}
+	return db, nil
+}
+
+func connect(location, schema string) (*DB, error) {
+	switch {
+	case isPostgresURL(location):
+		return connectPostgres(location, schema)
+	case strings.Contains(location, "://"), strings.Contains(location, "password="):
+		// Taken for a path, this would put a password into a file's name.
+		return nil, fmt.Errorf("%w: it must be a file's path, or a URL that starts with postgres://", ErrLocation)
+	}
+	return connectSQLite(location)
+}
+
+// Postgres reports whether this is PostgreSQL rather than SQLite.
+func (db *DB) Postgres() bool { return db.Schema != "" }
+
+// Driver returns River's driver for this database.
+func (db *DB) Driver() riverdriver.Driver[*sql.Tx] { return db.driver }
+
+// Close disconnects.
+func (db *DB) Close() error {
+	if db.release != nil {
+		db.release()
+	}
+	return errors.Join(db.readers.Close(), db.Pool.Close())
+}
+
+// Reader returns a Conn for queries outside a transaction. It never waits for a writer.
+func (db *DB) Reader() Conn { return Conn{db, db.readers} }
+
+// In returns a Conn that runs statements in tx.
+func (db *DB) In(tx *sql.Tx) Conn { return Conn{db, tx} }
+
+// Begin starts a transaction. On SQLite it holds the write lock from the start.
+func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) {
+	var options sql.TxOptions
+	if db.Postgres() {
+		options.Isolation = sql.LevelReadCommitted
+	}
+	tx, err := db.Pool.BeginTx(ctx, &options)
+	return tx, Scrub(err)
+}
+
+func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
+	tx, err := db.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to undo
+	if err := do(tx); err != nil {
+		return Scrub(err)
+	}
+	return Scrub(tx.Commit())
+}

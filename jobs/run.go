@@ -1,0 +1,153 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rcf/rcf/jobs/internal/store"
+)
+
+// State is where a run stands.
+type State string
+
+// The last four states are terminal.
+const (
+	Scheduled         State = "scheduled"         // not yet handed to the queue, as a one-shot before its time
+	Queued            State = "queued"            // waiting for a worker
+	Running           State = "running"           // in a handler
+	Retrying          State = "retrying"          // waiting for its next attempt
+	NeedsVerification State = "needsVerification" // an at-most-once run of unknown outcome, parked for a person
+	Completed         State = "completed"         // it succeeded
+	Failed            State = "failed"            // a dead letter
+	Cancelled         State = "cancelled"         // withdrawn
+	Expired           State = "expired"           // its expiry passed before it could start
+)
+
+// States returns every state, in the order of a run's life.
+func States() []State {
+	return []State{Scheduled, Queued, Running, Retrying, NeedsVerification, Completed, Failed, Cancelled, Expired}
+}
+
+func (s State) waiting() bool { return s == Queued || s == Retrying }
+
+func (s State) finished() bool {
+	return s == Completed || s == Failed || s == Cancelled || s == Expired
+}
+
+// Run is one piece of work, through all of its attempts. A time that does not apply is zero.
+type Run struct {
+	ID        string          `json:"id"`
+	Job       string          `json:"job"`
+	Workspace string          `json:"workspace,omitempty"`
+	Key       string          `json:"key,omitempty"`
+	State     State           `json:"state"`
+	Attempts  int             `json:"attempts"`
+	Input     json.RawMessage `json:"input"`
+	// Code classes the latest failure, and Error is the start of its text. Error may quote
+	// the input, so treat both alike.
+	Code  string `json:"code,omitempty"`
+	Error string `json:"error,omitempty"`
+
+	CreatedAt  time.Time `json:"createdAt"`
+	DueAt      time.Time `json:"dueAt"` // of its latest or next attempt
+	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
+	StartedAt  time.Time `json:"startedAt,omitzero"` // of its latest attempt
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+// runColumns are those that jobs_runs and jobs_history share.
+const runColumns = ` id, job, workspace, idempotency_key, state, attempts, code, error, created_at, due_at, expires_at, started_at, input `
+
+// fields matches runColumns and then finished_at.
+func (r *Run) fields() []any {
+	return []any{
+		&r.ID, &r.Job, &r.Workspace, &r.Key, &r.State, &r.Attempts, &r.Code, &r.Error,
+		&r.CreatedAt, &r.DueAt, &r.ExpiresAt, &r.StartedAt, (*[]byte)(&r.Input), &r.FinishedAt,
+	}
+}
+
+// Filter selects runs. An empty Job or State matches all.
+type Filter struct {
+	Job   string
+	State State
+	// Workspace is the reader's scope. Empty sees only runs that belong to no workspace.
+	Workspace string
+	// AllWorkspaces is the operator's view, and overrides Workspace.
+	AllWorkspaces bool
+	// Before is the id of the last run of the previous page.
+	Before string
+	// Limit is the most runs to return. Zero means 100.
+	Limit int
+}
+
+// Runs lists runs, newest first. The dead letters are those whose state is [Failed].
+func (c *Client) Runs(ctx context.Context, filter Filter) ([]Run, error) {
+	if filter.State != "" && !slices.Contains(States(), filter.State) {
+		return nil, invalidf("the state %q is not one of %v", filter.State, States())
+	}
+	if filter.Limit < 0 {
+		return nil, invalidf("the limit cannot be negative")
+	}
+	if err := cmp.Or(checkLabel("job", filter.Job), checkLabel("workspace", filter.Workspace), checkLabel("run id", filter.Before)); err != nil {
+		return nil, err
+	}
+	where, args := "true", []any{}
+	and := func(applies bool, condition string, arg any) {
+		if applies {
+			args = append(args, arg)
+			where += fmt.Sprintf(" AND %s $%d", condition, len(args))
+		}
+	}
+	and(filter.Job != "", "job =", filter.Job)
+	and(filter.Before != "", "id <", filter.Before)
+	// SQLite uses a partial index only for a query that repeats its condition.
+	and(filter.State == Completed, "state =", filter.State)
+	and(filter.State != Completed && filter.State != "", "state <> 'completed' AND state =", filter.State)
+	and(!filter.AllWorkspaces && filter.Workspace == "", "workspace =", "")
+	and(!filter.AllWorkspaces && filter.Workspace != "", "workspace <> '' AND workspace =", filter.Workspace)
+	return c.selectRuns(ctx, cmp.Or(filter.Limit, 100), where, args...)
+}
+
+// Run returns one run, of any workspace.
+func (c *Client) Run(ctx context.Context, id string) (Run, error) {
+	if isWord(id, longestName) {
+		found, err := c.selectRuns(ctx, 1, "id = $1", id)
+		if err != nil {
+			return Run{}, err
+		}
+		if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return Run{}, errorf(ErrNotFound, "there is no run with the id %q", id)
+}
+
+// selectRuns reads both tables in one statement, so a run that finishes meanwhile is seen once.
+func (c *Client) selectRuns(ctx context.Context, limit int, where string, args ...any) ([]Run, error) {
+	return store.Rows(ctx, c.db.Reader(), (*Run).fields, fmt.Sprintf(`
+		SELECT * FROM (SELECT %[1]s, 0 FROM jobs_runs WHERE %[2]s ORDER BY id DESC LIMIT %[3]d) AS unfinished
+		UNION ALL
+		SELECT * FROM (SELECT %[1]s, finished_at FROM jobs_history WHERE %[2]s ORDER BY id DESC LIMIT %[3]d) AS finished
+		ORDER BY id DESC LIMIT %[3]d`, runColumns, where, limit), args...)
+}
+
+// Count is how many runs of a job are in a state.
+type Count struct {
+	Job   string `json:"job"`
+	State State  `json:"state"`
+	Runs  int64  `json:"runs"`
+}
+
+// Counts counts the runs that are kept, over all workspaces, and leaves out zeros.
+// Its cost grows with history.
+func (c *Client) Counts(ctx context.Context) ([]Count, error) {
+	return store.Rows(ctx, c.db.Reader(), func(n *Count) []any { return []any{&n.Job, &n.State, &n.Runs} }, `
+		SELECT job, state, count(*) FROM jobs_runs GROUP BY job, state
+		UNION ALL
+		SELECT job, state, count(*) FROM jobs_history GROUP BY job, state
+		ORDER BY job, state`)
+}

@@ -1,0 +1,83 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rcf/rcf/jobs/internal/store"
+)
+
+// JobStatus describes a job and its schedule. A time that does not apply is zero.
+type JobStatus struct {
+	Name      string `json:"name"`
+	Cron      string `json:"cron,omitempty"`
+	Zone      string `json:"zone,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	Paused    bool   `json:"paused"`
+	// Failures counts terminal failures since the last success.
+	Failures int `json:"failures"`
+	// FirstSeenAt is when a worker first registered the job.
+	FirstSeenAt time.Time `json:"firstSeenAt,omitzero"`
+	// LastRunAt is when the newest of its runs to have started did so.
+	LastRunAt time.Time `json:"lastRunAt,omitzero"`
+	// NextAt is its next slot, unless it is paused.
+	NextAt time.Time `json:"nextAt,omitzero"`
+}
+
+type jobRecord struct {
+	JobStatus
+	lastSlot time.Time
+}
+
+// records returns what the database knows of each job.
+func (c *Client) records(ctx context.Context) ([]jobRecord, error) {
+	lastStart := func(table string) string {
+		return `coalesce((SELECT started_at FROM ` + table + ` WHERE job = name AND started_at > 0 ORDER BY id DESC LIMIT 1), 0)`
+	}
+	return store.Rows(ctx, c.db.Reader(), func(r *jobRecord) []any {
+		return []any{&r.Name, &r.Cron, &r.Zone, &r.Workspace, &r.Paused, &r.FirstSeenAt, &r.lastSlot, &r.Failures, &r.LastRunAt}
+	}, `
+		WITH started AS (SELECT job, max(started_at) AS started_at FROM jobs_runs WHERE started_at > 0 GROUP BY job)
+		SELECT name, cron, zone, workspace, paused, first_seen_at, last_slot,
+			coalesce((SELECT failures FROM jobs_failures WHERE job = name), 0),
+			`+c.db.Either("max", "greatest")+`(coalesce(started.started_at, 0), `+lastStart("jobs_history")+`)
+		FROM jobs_definitions LEFT JOIN started ON started.job = name ORDER BY name`)
+}
+
+// Jobs describes the client's jobs by name or, if it has none, all that workers have registered.
+func (c *Client) Jobs(ctx context.Context) ([]JobStatus, error) {
+	records, err := c.records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known := make(map[string]jobRecord, len(records))
+	for _, record := range records {
+		if c.concerns(record.Name) {
+			known[record.Name] = record
+		}
+	}
+	for name, job := range c.jobs {
+		record, registered := known[name]
+		if !registered && job.Workspace != "" && c.worker.Load() != nil {
+			continue // Start registered it, so its workspace has been purged since
+		}
+		record.Name, record.Cron, record.Zone, record.Workspace = name, job.Cron, job.Zone, job.Workspace
+		known[name] = record
+	}
+	now := c.config.Clock.Now()
+	all := make([]JobStatus, 0, len(known))
+	for _, record := range known {
+		if cron, err := ParseCron(record.Cron, record.Zone); err == nil && !record.Paused {
+			record.NextAt = cron.Next(latest(now, record.lastSlot))
+		}
+		all = append(all, record.JobStatus)
+	}
+	slices.SortFunc(all, func(a, b JobStatus) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+// concerns reports whether a job belongs in this client's reports. One that has been removed
+// from the code keeps its rows, and would otherwise be listed for ever.
+func (c *Client) concerns(job string) bool { return len(c.jobs) == 0 || c.jobs[job] != nil }

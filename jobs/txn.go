@@ -1,0 +1,89 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/rcf/rcf/jobs/internal/store"
+)
+
+// batchSize bounds the rows that one statement handles, and so memory and the time that a lock is held.
+const batchSize = 1000
+
+// txn is a transaction, with what must follow its commit.
+type txn struct {
+	store.Conn
+	client *Client
+	tx     *sql.Tx
+	now    time.Time
+
+	events    []Event
+	wakeAfter map[time.Duration]bool // the delays of the entries dispatched
+}
+
+func (c *Client) join(tx *sql.Tx, now time.Time) *txn {
+	return &txn{Conn: c.db.In(tx), client: c, tx: tx, now: now, wakeAfter: map[time.Duration]bool{}}
+}
+
+// write runs do in a transaction, again if that lost a deadlock, and then logs its events.
+func (c *Client) write(ctx context.Context, do func(*txn) error) error {
+	for try := 1; ; try++ {
+		err := c.writeOnce(ctx, do)
+		if err != nil {
+			c.db.DoubtPartitions()
+		}
+		if try == 5 || !store.Deadlocked(err) {
+			return err
+		}
+	}
+}
+
+func (c *Client) writeOnce(ctx context.Context, do func(*txn) error) error {
+	now := c.config.Clock.Now()
+	if err := c.db.Partition(ctx, now); err != nil {
+		return err
+	}
+	tx, err := c.db.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to undo
+	t := c.join(tx, now)
+	if err := do(t); err != nil {
+		return err
+	}
+	if len(t.wakeAfter) > 0 {
+		c.dispatching.RLock()
+		defer c.dispatching.RUnlock()
+	}
+	if err := tx.Commit(); err != nil {
+		return store.Scrub(err)
+	}
+	c.emit(t.events)
+	for delay := range t.wakeAfter {
+		switch {
+		case delay == 0:
+			c.db.Wake()
+		case delay < 10*pollInterval:
+			// SQLite rounds the entry's time to a millisecond.
+			time.AfterFunc(delay+time.Millisecond, c.db.Wake)
+		}
+	}
+	return nil
+}
+
+// exec runs one statement in a transaction of its own.
+func (c *Client) exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
+	err = c.write(ctx, func(t *txn) error {
+		changed, err = t.Exec(ctx, statement, args...)
+		return err
+	})
+	return changed, err
+}
+
+// log adds an event that goes out if the transaction commits.
+func (t *txn) log(event Event) {
+	event.Time = t.now
+	t.events = append(t.events, event)
+}
