@@ -1,0 +1,98 @@
+// Runs job modules for rcf, one request at a time. Requests are JSON lines on stdin.
+// Handlers print to the same pipe as replies go to, so each line of a reply starts with a
+// random mark. The lines are short enough to be written whole; an empty one ends the reply.
+const { spawnSync } = require('node:child_process');
+const { createInterface } = require('node:readline');
+const { pathToFileURL } = require('node:url');
+const { inspect } = require('node:util');
+
+const mark = process.argv.pop();
+const write = process.stdout.write.bind(process.stdout);
+process.title = 'rcf-job-host';
+process.execArgv = []; // or a handler's fork() would run this script
+
+function send(message, then) {
+  const text = JSON.stringify(message, (_, value) => (typeof value === 'string' ? Buffer.from(value).toString() : value));
+  for (const piece of text.match(/.{1,100}/gsu)) write(`\n${mark}${piece}\n`);
+  write(`\n${mark}\n`, then);
+}
+
+async function load(path) {
+  const exported = await import(pathToFileURL(path));
+  const isDefault = typeof exported.default === 'object' && exported.default !== null && !('handler' in exported);
+  return { isDefault, job: isDefault ? exported.default : exported };
+}
+
+async function describe({ path, keys }) {
+  const { isDefault, job } = await load(path);
+  const fields = {};
+  for (const key of keys) fields[key] = job[key] ?? undefined;
+  // A validator of another kind, such as zod's, is the handler's own affair.
+  if (Object.getPrototypeOf(job.inputSchema ?? 0) !== Object.prototype || '~standard' in job.inputSchema) delete fields.inputSchema;
+  const others = Object.keys(job).filter((key) => !keys.includes(key));
+  return { fields: JSON.parse(JSON.stringify(fields)), others, isDefault, hasHandler: typeof job.handler === 'function' };
+}
+
+// Node leaves the place out of an imported module's syntax error, but --check has it.
+function placeSyntaxError(path) {
+  const [place, , caret] = spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr.split(/\r?\n/);
+  return { line: Number(/:(\d+)$/.exec(place)?.[1] ?? 0), column: (caret?.indexOf('^') ?? 0) + 1 };
+}
+
+let running; // aborts the attempt in hand
+const receipts = [];
+
+async function run({ path, input, attempt }) {
+  const controller = (running = new AbortController());
+  let spending = Promise.resolve();
+  const context = {
+    ...attempt,
+    signal: controller.signal,
+    permanent: (code, message = code) => Object.assign(new Error(message), { permanent: true, code }),
+    spend(amount) {
+      if (!Number.isSafeInteger(amount) || amount < 0) throw new RangeError('spend takes a whole number, 0 or more');
+      if (running !== controller) throw new Error('spend was called after its attempt had ended');
+      const recorded = spending.then(() => new Promise((resolve, reject) => {
+        receipts.push(({ error }) => (error ? reject(new Error(error)) : resolve()));
+        send({ spend: amount });
+      }));
+      spending = recorded.catch(() => {});
+      return recorded;
+    },
+  };
+  try {
+    const { job } = await load(path);
+    await job.handler(input, context);
+  } finally {
+    if (controller.signal.aborted) process.exit(1);
+    running = undefined;
+    await spending; // even if the handler did not
+  }
+}
+
+function failure(thrown) {
+  const frames = /^ +at .*\bfile:\/\/.*$/gm;
+  const text = thrown instanceof Error ? [String(thrown), ...(String(thrown.stack).match(frames) ?? [])].join('\n') : inspect(thrown);
+  return { text: text.slice(0, 4000), permanentCode: thrown?.permanent === true ? String(thrown.code ?? 'permanent_error') : undefined };
+}
+
+async function serve(request) {
+  try {
+    send({ done: true, description: await (request.keys ? describe(request) : run(request)) });
+  } catch (thrown) {
+    const place = request.keys && thrown instanceof SyntaxError ? placeSyntaxError(request.path) : {};
+    send({ done: true, failure: { ...failure(thrown), ...place } });
+  }
+}
+
+process.on('SIGTERM', () => (running ? running.abort() : process.exit(0)));
+// Node would print the error's text, which may quote the input.
+process.on('uncaughtException', (thrown) => send({ done: true, isFatal: true, failure: failure(thrown) }, () => process.exit(1)));
+
+createInterface({ input: process.stdin })
+  .on('line', (line) => {
+    const request = JSON.parse(line);
+    if (request.path) serve(request);
+    else receipts.shift()(request);
+  })
+  .on('close', () => process.exit(0));

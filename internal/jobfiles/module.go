@@ -1,0 +1,74 @@
+package jobfiles
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/jobs"
+)
+
+// importTimeout bounds a module's top-level code.
+const importTimeout = 30 * time.Second
+
+// A description is what a module exports.
+type description struct {
+	Fields jsondoc.Raw `json:"fields"`
+	// Others are the names that are not fields of a definition.
+	Others     []string `json:"others"`
+	IsDefault  bool     `json:"isDefault"`
+	HasHandler bool     `json:"hasHandler"`
+}
+
+func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []byte) jsondoc.Faults {
+	if bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff}) {
+		return jsondoc.Faults{file.fault("", "is saved as UTF-16, which Node does not read", "save it as UTF-8")}
+	}
+	ctx, cancel := context.WithTimeout(ctx, importTimeout)
+	defer cancel()
+	module, err := f.node.call(ctx, file.Path, request{Path: path, Keys: moduleKeys}, nil)
+	if err != nil {
+		return jsondoc.Faults{file.importFault(err)}
+	}
+	_, faults := file.define(module.Fields)
+	if !module.HasHandler {
+		faults = append(faults, file.fault("handler", "is not an exported function", "export async function handler(input, job), or start the file's name with _ if it is not a job"))
+	}
+	known := append(slices.Clip(moduleKeys), "handler")
+	for _, name := range module.Others {
+		// A module may export more for its own ends, but a default export is the definition alone.
+		if name != "handler" && (module.IsDefault || jsondoc.Nearest(name, known) != "") {
+			fault := file.fault(jsondoc.Field("").Key(name), "unknown key", jsondoc.Suggest(name, known, "check its spelling, or delete it"))
+			fault.Warning = !module.IsDefault
+			faults = append(faults, fault)
+		}
+	}
+	file.Job.Handler = func(ctx context.Context, attempt *jobs.Attempt) error {
+		spend := func(amount int64) error { return attempt.Spend(ctx, amount) }
+		_, err := f.node.call(ctx, source(attempt), request{Path: path, Input: jsondoc.Raw(attempt.Input), Attempt: describeAttempt(attempt)}, spend)
+		if thrown, ok := errors.AsType[*thrownError](err); ok && thrown.PermanentCode != "" {
+			return jobs.Permanent(thrown.PermanentCode, err)
+		}
+		return err
+	}
+	return faults
+}
+
+func (f File) importFault(err error) jsondoc.Fault {
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return f.fault("", "needs Node, and there is no node on PATH", "install Node 18 or later, or write the job as a *.json file with a command")
+	case errors.Is(err, context.DeadlineExceeded):
+		return f.fault("", fmt.Sprintf("was still loading after %s", importTimeout), "move slow work into the handler")
+	}
+	fault := f.fault("", "cannot be imported: "+err.Error(), "correct the module")
+	if thrown, ok := errors.AsType[*thrownError](err); ok {
+		fault.Line, fault.Column = thrown.Line, thrown.Column
+	}
+	return fault
+}
