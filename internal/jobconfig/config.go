@@ -31,8 +31,9 @@ const InProcess Mode = "inProcess"
 // A Surface is how operators reach jobs.
 type Surface string
 
-// The surfaces that differ from the plain command line.
+// The surfaces.
 const (
+	CommandLine  Surface = "cli"
 	HTTPEndpoint Surface = "httpEndpoint"
 	NoSurface    Surface = "none"
 )
@@ -121,11 +122,6 @@ func Read(p *project.Project) (*Config, error) {
 
 // Has reports whether an applied blueprint provides the capability.
 func (c *Config) Has(capability string) bool { return provider(c.project, capability) != nil }
-
-// ShelfSlug names the shelf's blueprint for one of this package's capabilities.
-func (c *Config) ShelfSlug(capability string) string {
-	return c.project.Shelf.Providers(capability)[0]
-}
 
 // JobsPath is JobsDir as a path that can be opened.
 func (c *Config) JobsPath() string { return c.project.Resolve(c.JobsDir) }

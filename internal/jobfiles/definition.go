@@ -12,10 +12,10 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-//go:embed job.schema.json
+//go:embed schemas
 var schemaFiles embed.FS
 
-var schema = sync.OnceValue(func() jsondoc.Schema { return jsondoc.NewSchemas(schemaFiles, ".").Must("job.schema.json") })
+var schema = sync.OnceValue(func() jsondoc.Schema { return jsondoc.NewSchemas(schemaFiles, "schemas").Must("job.schema.json") })
 
 // moduleKeys are the fields of a definition that a module can export.
 var moduleKeys = []string{
@@ -33,8 +33,8 @@ type definition struct {
 	Cron         string                `json:"cron"`
 	Timezone     string                `json:"timezone"`
 	Workspace    string                `json:"workspace"`
-	AllowOverlap bool                  `json:"allowOverlap"`
-	CatchUp      bool                  `json:"catchUp"`
+	AllowOverlap *bool                 `json:"allowOverlap"`
+	CatchUp      *bool                 `json:"catchUp"`
 	AtMostOnce   bool                  `json:"atMostOnce"`
 	Spends       bool                  `json:"spends"`
 	AlertRoute   alertsink.Route       `json:"alertRoute"`
@@ -43,9 +43,11 @@ type definition struct {
 	PermanentExitCodes map[int]string `json:"permanentExitCodes"`
 }
 
+func says(field *bool, value bool) bool { return field != nil && *field == value }
+
 // define fills in all of a file but its handler.
 func (f *File) define(text []byte) (definition, jsondoc.Faults) {
-	d := definition{CatchUp: true}
+	var d definition
 	doc, faults := jsondoc.Parse(f.Path, text)
 	if faults != nil {
 		return d, faults
@@ -60,10 +62,11 @@ func (f *File) define(text []byte) (definition, jsondoc.Faults) {
 	// Decoding takes 1000 for a whole number, but not 1e3 or 1000.0.
 	jsondoc.Doc{Text: jsondoc.Compact(doc.Value)}.Decode(&d)
 	f.Description, f.AlertRoute = d.Description, d.AlertRoute
+	f.AsksCatchUp, f.AsksNoOverlap = says(d.CatchUp, true), says(d.AllowOverlap, false)
 	f.Job = jobs.Job{
 		Name: d.Name, Retry: d.RetryPolicy.Library(), Timeout: time.Duration(d.TimeoutMs) * time.Millisecond,
 		Cron: d.Cron, Zone: d.Timezone, Workspace: d.Workspace,
-		AllowOverlap: d.AllowOverlap, SkipCatchUp: !d.CatchUp, AtMostOnce: d.AtMostOnce, Spends: d.Spends,
+		AllowOverlap: says(d.AllowOverlap, true), SkipCatchUp: says(d.CatchUp, false), AtMostOnce: d.AtMostOnce, Spends: d.Spends,
 	}
 	if d.InputSchema.Kind() == '{' {
 		// The text as written keeps large numbers exact.

@@ -39,6 +39,8 @@ type File struct {
 	Description string
 	Job         jobs.Job
 	AlertRoute  alertsink.Route
+	// AsksCatchUp and AsksNoOverlap are set if the file spells out what a blueprint would make the default.
+	AsksCatchUp, AsksNoOverlap bool
 	// Unrunnable says why this machine cannot run the handler. That matters only to a worker.
 	Unrunnable jsondoc.Faults
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/jobops"
+)
+
+func init() { register("jobs", newJobsListCommand) }
+
+func newJobsListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "Check the job files, and list the jobs with their next slots",
+		Example: `  rcf jobs list
+  rcf jobs list --json`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.operate(cmd.Context(), withFiles, func(operator jobops.Operator) error {
+				if len(operator.Files) == 0 {
+					a.stderr.linef("[note] there is no *.mjs or *.json job file in %s", operator.Config.JobsDir)
+				}
+				list, err := operator.List(cmd.Context())
+				return printResult(a, list, err, a.printJobs)
+			})
+		},
+	}
+	a.bindJSON(cmd)
+	return cmd
+}
+
+func (a *app) printJobs(list jobops.JobList) {
+	if list.Jobs == nil {
+		return
+	}
+	rows := [][]string{{"NAME", "SCHEDULE", "NEXT", "LAST RUN", "FAILURES", "FILE"}}
+	for _, job := range list.Jobs {
+		schedule, next := cmp.Or(job.Cron, "-"), timeCell(job.NextAt)
+		if job.Cron != "" && cmp.Or(job.Timezone, "UTC") != "UTC" {
+			schedule += " " + job.Timezone
+		}
+		if job.Paused {
+			next = "paused"
+		}
+		rows = append(rows, []string{job.Name, schedule, next, timeCell(job.LastRunAt), strconv.Itoa(job.Failures), job.File})
+	}
+	a.stdout.table(rows)
+}

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/jobs"
+)
+
+func init() { register("jobs", newJobsRetryCommand) }
+
+func newJobsRetryCommand(a *app) *cobra.Command {
+	return a.bindRunChange(&cobra.Command{
+		Use:   "retry ID",
+		Short: "Give a failed, cancelled, expired or unverified run a new set of attempts",
+		Example: `  rcf jobs runs --state dead
+  rcf jobs retry ID`,
+	}, runChange{"retry", jobops.Operator.Retry, []jobs.State{jobs.Failed, jobs.NeedsVerification, jobs.Cancelled, jobs.Expired}})
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/jobs"
+)
+
+func init() { register("jobs", newJobsRunsCommand) }
+
+func newJobsRunsCommand(a *app) *cobra.Command {
+	var query jobops.Query
+	cmd := &cobra.Command{
+		Use:   "runs [ID]",
+		Short: "List runs, newest first, or show one with its input and last error",
+		Example: `  rcf jobs runs --job send-email --state dead
+  rcf jobs runs --workspace acme --json
+  rcf jobs runs ID`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completeRuns(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
+				if len(args) == 1 {
+					run, err := operator.Client.Run(ctx, args[0])
+					return printResult(a, run, err, a.printRun)
+				}
+				page, err := operator.Runs(ctx, query)
+				return printResult(a, page, err, func(page jobops.Page) { a.printRuns(page, query) })
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&query.Job, "job", "", "only the runs of `NAME`")
+	flags.StringVar(&query.State, "state", "", "only the runs in `STATE`: "+strings.Join(jobops.States(), ", ")+" (the dead letters, as failed)")
+	flags.StringVar(&query.Workspace, "workspace", "", "the runs of `WORKSPACE`, in place of those that have none")
+	flags.BoolVar(&query.AllWorkspaces, "all-workspaces", false, "the runs of every workspace too")
+	flags.StringVar(&query.Before, "before", "", "only the runs older than `ID`")
+	flags.IntVarP(&query.Limit, "limit", "n", jobops.DefaultLimit, "list at most `N` runs")
+	completeFlag(cmd, "job", a.completeJobs(anyNumber))
+	completeFlag(cmd, "state", cobra.FixedCompletions(jobops.States(), cobra.ShellCompDirectiveNoFileComp))
+	a.bindJSON(cmd)
+	return cmd
+}
+
+// completeRuns offers the ids of the latest runs in some states, or in any.
+func (a *app) completeRuns(states ...jobs.State) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+		if states == nil {
+			states = []jobs.State{""}
+		}
+		_ = a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error { // a shell has no place for an error
+			for _, state := range states {
+				runs, _ := operator.Client.Runs(cmd.Context(), jobs.Filter{State: state, AllWorkspaces: true, Limit: 20})
+				for _, run := range runs {
+					ids = append(ids, cobra.CompletionWithDesc(run.ID, run.Job+", "+string(run.State)))
+				}
+			}
+			return nil
+		})
+		if len(args) > 0 {
+			ids = nil
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (a *app) printRuns(page jobops.Page, query jobops.Query) {
+	if len(page.Runs) == 0 {
+		hint := ""
+		if query.Workspace == "" && !query.AllWorkspaces {
+			hint = "; those of a workspace need --workspace or --all-workspaces"
+		}
+		a.stderr.linef("[note] no runs match%s", hint)
+		return
+	}
+	rows := [][]string{{"ID", "JOB", "STATE", "ATTEMPTS", "DUE", "CODE", "WORKSPACE"}}
+	for _, run := range page.Runs {
+		rows = append(rows, []string{run.ID, run.Job, string(run.State), strconv.Itoa(run.Attempts), timeCell(run.DueAt), cmp.Or(run.Code, "-"), cmp.Or(run.Workspace, "-")})
+	}
+	a.stdout.table(rows)
+	if page.Next != "" {
+		a.stderr.linef("[note] there are older runs: --before %s", page.Next)
+	}
+}
+
+func (a *app) printRun(run jobs.Run) {
+	a.stdout.table(slices.DeleteFunc([][]string{
+		{"id", run.ID}, {"job", run.Job}, {"workspace", run.Workspace}, {"key", run.Key},
+		{"state", string(run.State)}, {"attempts", strconv.Itoa(run.Attempts)}, {"code", run.Code},
+		{"created", timeCell(run.CreatedAt)}, {"due", timeCell(run.DueAt)}, {"expires", timeCell(run.ExpiresAt)},
+		{"started", timeCell(run.StartedAt)}, {"finished", timeCell(run.FinishedAt)}, {"input", string(run.Input)},
+	}, func(row []string) bool { return row[1] == "" || row[1] == timeCell(time.Time{}) }))
+	if run.Error != "" {
+		a.stdout.linef("last error")
+		a.stdout.block("  ", run.Error)
+	}
+}

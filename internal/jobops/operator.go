@@ -1,0 +1,161 @@
+// Package jobops is what an operator can ask of a project's jobs. The command line
+// and the HTTP API both call it, so they take the same words and give the same JSON.
+//
+//	operator := jobops.Operator{Client: client, Config: config, Files: folder.Files}
+//	receipt, err := operator.Enqueue(ctx, "send-email", jobops.Order{Delay: "10m"})
+//
+// A bad argument is a project.InputError, or one of the library's errors.
+package jobops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rcf/rcf/internal/jobconfig"
+	"github.com/rcf/rcf/internal/jobexport"
+	"github.com/rcf/rcf/internal/jobfiles"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+	"github.com/rcf/rcf/jobs"
+)
+
+// An Operator acts on one queue.
+type Operator struct {
+	Client *jobs.Client
+	Config *jobconfig.Config
+	// Files are the job files. Only what concerns definitions needs them.
+	Files []jobfiles.File
+}
+
+func badInput(format string, args ...any) error {
+	return project.InputError(fmt.Sprintf(format, args...))
+}
+
+type unknownJobError string
+
+func (e unknownJobError) Error() string { return string(e) }
+func (unknownJobError) Unwrap() error   { return jobs.ErrNotFound }
+
+// Names lists the jobs that have a file.
+func (o Operator) Names() []string {
+	names := make([]string, len(o.Files))
+	for i, file := range o.Files {
+		names[i] = file.Job.Name
+	}
+	return names
+}
+
+func (o Operator) file(name string) (jobfiles.File, error) {
+	names := o.Names()
+	if i := slices.Index(names, name); i >= 0 {
+		return o.Files[i], nil
+	}
+	fix := "the jobs are " + strings.Join(names, ", ")
+	if len(names) == 0 {
+		fix = o.Config.JobsDir + " holds no *.mjs or *.json job file"
+	}
+	return jobfiles.File{}, unknownJobError(fmt.Sprintf("there is no job %.200q; %s", name, jsondoc.Suggest(name, names, fix)))
+}
+
+// A Job is a definition, with the project's defaults filled in, and how it stands.
+type Job struct {
+	Name        string                `json:"name"`
+	Description string                `json:"description,omitzero"`
+	File        string                `json:"file"`
+	Cron        string                `json:"cron,omitzero"`
+	Timezone    string                `json:"timezone,omitzero"`
+	Workspace   string                `json:"workspace,omitzero"`
+	RetryPolicy jobconfig.RetryPolicy `json:"retryPolicy"`
+	TimeoutMs   int64                 `json:"timeoutMs"`
+	Paused      bool                  `json:"paused"`
+	// Failures counts terminal failures since the last success.
+	Failures  int       `json:"failures"`
+	LastRunAt time.Time `json:"lastRunAt,omitzero"`
+	NextAt    time.Time `json:"nextAt,omitzero"`
+}
+
+// A JobList is sorted by name.
+type JobList struct {
+	Jobs []Job `json:"jobs"`
+}
+
+// List describes the jobs that have a file.
+func (o Operator) List(ctx context.Context) (JobList, error) {
+	var list JobList
+	statuses, err := o.Client.Jobs(ctx)
+	for _, status := range statuses {
+		if file, err := o.file(status.Name); err == nil {
+			retry := file.Job.Retry
+			list.Jobs = append(list.Jobs, Job{
+				Name: status.Name, Description: file.Description, File: file.Path,
+				Cron: status.Cron, Timezone: status.Zone, Workspace: status.Workspace,
+				RetryPolicy: jobconfig.RetryPolicy{
+					MaxAttempts: cmp.Or(retry.MaxAttempts, o.Config.Retry.MaxAttempts),
+					Backoff:     cmp.Or(string(retry.Backoff), o.Config.Retry.Backoff),
+					BaseDelayMs: retry.BaseDelay.Milliseconds(),
+				},
+				TimeoutMs: cmp.Or(file.Job.Timeout.Milliseconds(), o.Config.TimeoutMs),
+				Paused:    status.Paused, Failures: status.Failures, LastRunAt: status.LastRunAt, NextAt: status.NextAt,
+			})
+		}
+	}
+	slices.SortFunc(list.Jobs, func(a, b Job) int { return cmp.Compare(a.Name, b.Name) })
+	return list, err
+}
+
+// A Switch is the result of a pause or a resume. It has no job if it was for all.
+type Switch struct {
+	Job    string `json:"jobName,omitzero"`
+	Paused bool   `json:"paused"`
+}
+
+// SetPaused switches a job's schedule off or on, or every job's if name is empty.
+func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Switch, error) {
+	if _, err := o.file(name); err != nil && name != "" && len(o.Files) > 0 {
+		return Switch{}, err
+	}
+	if paused {
+		return Switch{name, true}, o.Client.Pause(ctx, name)
+	}
+	return Switch{name, false}, o.Client.Resume(ctx, name)
+}
+
+// Export writes a runner's configuration for the named jobs, or for all. It needs no client.
+func (o Operator) Export(runner string, names []string, options jobexport.Options) (jobexport.Export, error) {
+	for _, name := range names {
+		if _, err := o.cronFile(name); err != nil {
+			return jobexport.Export{}, err
+		}
+	}
+	var definitions []jobs.Job
+	for _, file := range o.Files {
+		if len(names) == 0 || slices.Contains(names, file.Job.Name) {
+			definitions = append(definitions, file.Job)
+		}
+	}
+	if runner == "systemd" {
+		// A unit has no working folder and a short PATH, and most likely runs on this machine.
+		program, _ := os.Executable() // without it, the default is rcf
+		options.Program, options.Dir = cmp.Or(options.Program, program), cmp.Or(options.Dir, o.Config.Root)
+	}
+	options.Project, options.Now = o.Config.Name, time.Now()
+	options.CatchUp, options.Tolerance = o.Config.Has(jobconfig.CatchUp), o.Config.FireTolerance()
+	export, err := jobexport.For(runner, definitions, options)
+	if o.Config.Mode == jobconfig.InProcess && export.Files != nil {
+		export.Notes = append(export.Notes, "scheduler-mode is inProcess, so workers fire these schedules too")
+	}
+	return export, err
+}
+
+func (o Operator) cronFile(name string) (jobfiles.File, error) {
+	file, err := o.file(name)
+	if err == nil && file.Job.Cron == "" {
+		err = badInput("%s has no cron schedule; add one to %s, or enqueue the job", name, file.Path)
+	}
+	return file, err
+}

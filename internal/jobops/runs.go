@@ -1,0 +1,115 @@
+package jobops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/jobs"
+)
+
+// DeadLetters is another name for the failed state.
+const DeadLetters = "dead"
+
+// States lists what a Query's state can be.
+func States() []string {
+	var names []string
+	for _, state := range jobs.States() {
+		names = append(names, string(state))
+	}
+	return append(names, DeadLetters)
+}
+
+// A Query selects runs, newest first. With no workspace it sees only the runs that have none.
+type Query struct {
+	Job, State, Workspace string
+	AllWorkspaces         bool
+	// Before is the Next of the page before.
+	Before string
+	Limit  int
+}
+
+// DefaultLimit and MaxLimit are sizes of a page.
+const (
+	DefaultLimit = 50
+	MaxLimit     = 1000
+)
+
+// A Page has a Next if there are older runs.
+type Page struct {
+	Runs []jobs.Run `json:"runs"`
+	Next string     `json:"next,omitzero"`
+}
+
+// Runs returns one page.
+func (o Operator) Runs(ctx context.Context, q Query) (Page, error) {
+	switch {
+	case q.State != "" && !slices.Contains(States(), q.State):
+		return Page{}, badInput("state: there is no state %.100q; %s", q.State, jsondoc.Suggest(q.State, States(), "use one of "+strings.Join(States(), ", ")))
+	case q.Limit < 1 || q.Limit > MaxLimit:
+		return Page{}, badInput("limit: %d is out of range; ask for 1 to %d runs, and for more with before", q.Limit, MaxLimit)
+	case q.Workspace != "" && q.AllWorkspaces:
+		return Page{}, badInput("ask for one workspace or for all, not both")
+	case q.State == DeadLetters:
+		q.State = string(jobs.Failed)
+	}
+	runs, err := o.Client.Runs(ctx, jobs.Filter{
+		Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before, Limit: q.Limit + 1,
+	})
+	if len(runs) > q.Limit {
+		return Page{runs[:q.Limit], runs[q.Limit-1].ID}, err
+	}
+	return Page{Runs: runs}, err
+}
+
+// Retry gives a run that has ended, other than by completing, a new set of attempts.
+func (o Operator) Retry(ctx context.Context, id string) (jobs.Run, error) {
+	return o.after(ctx, id, o.Client.Retry(ctx, id))
+}
+
+// Cancel withdraws a run that has not ended.
+func (o Operator) Cancel(ctx context.Context, id string) (jobs.Run, error) {
+	return o.after(ctx, id, o.Client.Cancel(ctx, id))
+}
+
+// Settle records what a person found out about a run that needs verification.
+func (o Operator) Settle(ctx context.Context, id, as string) (jobs.Run, error) {
+	if state := jobs.State(as); state != jobs.Completed && state != jobs.Failed {
+		return jobs.Run{}, badInput("as: say completed if the work was done, or failed if it was not")
+	}
+	return o.after(ctx, id, o.Client.Resolve(ctx, id, jobs.State(as)))
+}
+
+func (o Operator) after(ctx context.Context, id string, change error) (jobs.Run, error) {
+	if change != nil {
+		return jobs.Run{}, change
+	}
+	return o.Client.Run(ctx, id)
+}
+
+// A Clearing is the result of a purge or a reset.
+type Clearing struct {
+	Workspace string `json:"workspace"`
+	Purged    bool   `json:"purged"`
+}
+
+// Clear removes a workspace's history and, if it is a purge, its schedules and spend too.
+func (o Operator) Clear(ctx context.Context, workspace string, purge bool) (Clearing, error) {
+	if purge {
+		return Clearing{workspace, true}, o.Client.Purge(ctx, workspace)
+	}
+	return Clearing{workspace, false}, o.Client.Reset(ctx, workspace)
+}
+
+// A Health is OK if there is no alarm and no open episode.
+type Health struct {
+	OK bool `json:"ok"`
+	jobs.Health
+}
+
+// Health needs no worker.
+func (o Operator) Health(ctx context.Context) (Health, error) {
+	health, err := o.Client.Health(ctx)
+	return Health{health.OK(), health}, err
+}
