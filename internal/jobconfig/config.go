@@ -105,6 +105,17 @@ func Read(p *project.Project) (*Config, error) {
 			c.Provider = queue.Slug
 		}
 	}
+	return c, c.readAllAnswers()
+}
+
+// Answers is Read for whatever is applied, even without jobs or a queue. It knows no provider, and so no limits.
+func Answers(p *project.Project) (*Config, error) {
+	c := &Config{Root: p.Root, project: p}
+	return c, c.readAllAnswers()
+}
+
+func (c *Config) readAllAnswers() error {
+	p := c.project
 	faults := slices.Concat(
 		readAnswers(p, BackgroundJobs,
 			into("jobs-dir", &c.JobsDir), into("default-retry-policy", &c.Retry), into("default-timeout-ms", &c.TimeoutMs),
@@ -117,7 +128,7 @@ func Read(p *project.Project) (*Config, error) {
 			into("ambiguous-after-minutes", &c.AmbiguousAfterMinutes), into("retention-months", &c.RetentionMonths),
 			into("dispatcher-silence-minutes", &c.DispatcherSilenceMinutes), into("reconcile-silence-days", &c.ReconcileSilenceDays)),
 	)
-	return c, faults.Err()
+	return faults.Err()
 }
 
 // Has reports whether an applied blueprint provides the capability.

@@ -51,6 +51,10 @@ type StartParams struct {
 	Now               time.Time `json:"now"`
 	Jobs              []Job     `json:"jobs"`
 	ExternalScheduler bool      `json:"externalScheduler,omitempty"`
+
+	NoWorker    bool `json:"noWorker,omitempty"`
+	DefaultSink bool `json:"defaultSink,omitempty"`
+	Verbose     bool `json:"verbose,omitempty"`
 }
 
 // Job is a job whose handler asks rcf what to do.
@@ -59,6 +63,13 @@ type Job struct {
 	RetryPolicy RetryPolicy `json:"retryPolicy"`
 	Timeout     Millis      `json:"timeoutMs"`
 	Cron        string      `json:"cron,omitempty"`
+
+	SkipCatchUp  bool   `json:"skipCatchUp,omitempty"`
+	AlertRoute   bool   `json:"alertRoute,omitempty"`
+	AllowOverlap bool   `json:"allowOverlap,omitempty"`
+	AtMostOnce   bool   `json:"atMostOnce,omitempty"`
+	Spends       bool   `json:"spends,omitempty"`
+	Workspace    string `json:"workspace,omitempty"`
 }
 
 // RetryPolicy bounds and spaces a job's attempts.
@@ -78,9 +89,15 @@ func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millis
 type EnqueueParams struct {
 	JobName string          `json:"jobName"`
 	Input   json.RawMessage `json:"input"`
+
+	RunAt       time.Time `json:"runAt,omitzero"`
+	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
+	Key         string    `json:"key,omitempty"`
+	Workspace   string    `json:"workspace,omitempty"`
+	Transaction string    `json:"transaction,omitempty"`
 }
 
-// Ref names a run. It is the result of enqueue.
+// Ref names a run: the result of enqueue, and the params of cancel and interrupted.
 type Ref struct {
 	JobID string `json:"jobId"`
 }
@@ -98,10 +115,13 @@ const (
 	OutcomeThrow   = "throw"
 )
 
-// HandleResult tells a handler what to do.
+// HandleResult tells a handler, or an alert's sink, what to do.
 type HandleResult struct {
 	Outcome string `json:"outcome"`
 	Message string `json:"message,omitempty"`
+
+	PermanentCode string `json:"permanentCode,omitempty"`
+	Spend         int64  `json:"spend,omitempty"`
 }
 
 // SetClockParams moves the scheduler's clock.

@@ -1,0 +1,128 @@
+package subject
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/jobs"
+)
+
+// peer is rcf, which plays every handler and sink and is told what the runtime logs.
+type peer struct{ conn *jsonrpc2.Conn }
+
+func (p peer) notify(method string, params any) {
+	_ = p.conn.Notify(context.Background(), method, params) // it fails only once rcf has gone
+}
+
+func (p peer) define(job protocol.Job) jobs.Job {
+	retry := job.RetryPolicy
+	return jobs.Job{
+		Name: job.Name, Handler: p.handle, Timeout: job.Timeout.Duration(), Cron: job.Cron,
+		Retry:       jobs.RetryPolicy{MaxAttempts: retry.MaxAttempts, Backoff: jobs.Backoff(retry.Backoff), BaseDelay: retry.BaseDelay.Duration()},
+		SkipCatchUp: job.SkipCatchUp, AllowOverlap: job.AllowOverlap, AtMostOnce: job.AtMostOnce, Spends: job.Spends,
+		Workspace: job.Workspace, AlertSink: p.sink(protocol.SinkRoute, job.AlertRoute),
+	}
+}
+
+func (p peer) handle(ctx context.Context, attempt *jobs.Attempt) error {
+	var told protocol.HandleResult
+	err := p.conn.Call(ctx, protocol.MethodHandle, protocol.Delivery{JobID: attempt.RunID, JobName: attempt.Job, Input: attempt.Input}, &told)
+	if err != nil {
+		if ctx.Err() != nil {
+			p.notify(protocol.MethodInterrupted, protocol.Ref{JobID: attempt.RunID})
+		}
+		return err
+	}
+	if told.Spend != 0 {
+		if err := attempt.Spend(ctx, told.Spend); err != nil {
+			return err
+		}
+	}
+	return obey(told)
+}
+
+// sink returns the sink of this name, or none if the probe does not want it.
+func (p peer) sink(name string, wanted bool) jobs.AlertSink {
+	if !wanted {
+		return nil
+	}
+	return func(ctx context.Context, alert jobs.Alert) error {
+		var told protocol.HandleResult
+		if err := p.conn.Call(ctx, protocol.MethodAlert, protocol.AlertParams[jobs.Alert]{JobName: alert.Job, Sink: name, Alert: alert}, &told); err != nil {
+			return err
+		}
+		return obey(told)
+	}
+}
+
+func obey(told protocol.HandleResult) error {
+	switch {
+	case told.Outcome == protocol.OutcomeSucceed:
+		return nil
+	case told.PermanentCode != "":
+		return jobs.Permanent(told.PermanentCode, errors.New(told.Message))
+	}
+	return errors.New(told.Message)
+}
+
+// runLog forwards each line that is written to it as an event.
+type runLog struct {
+	rcf     peer
+	mu      sync.Mutex
+	partial []byte
+}
+
+func (l *runLog) Write(text []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for line := range bytes.Lines(text) {
+		l.partial = append(l.partial, line...)
+		if bytes.HasSuffix(line, []byte("\n")) {
+			l.forward(bytes.TrimSpace(l.partial))
+			l.partial = nil
+		}
+	}
+	return len(text), nil
+}
+
+func (l *runLog) forward(line []byte) {
+	switch {
+	case len(line) == 0:
+	case line[0] == '{' && json.Valid(line):
+		l.rcf.notify(protocol.MethodEvent, json.RawMessage(line))
+	default:
+		// A line that is no record may still leak, so the probes must see it.
+		l.rcf.notify(protocol.MethodEvent, map[string]string{"text": string(line)})
+	}
+}
+
+// undeliveredMessage is how the library reports a missing or failing sink; see [jobs.AlertSink].
+const undeliveredMessage = "alert not delivered"
+
+// diagnostics stands before the service's log handler. It tells rcf of each undelivered alert
+// that the handler takes, and when verbose gives the handler every level.
+type diagnostics struct {
+	slog.Handler
+	rcf     peer
+	verbose bool
+}
+
+func (d diagnostics) Enabled(ctx context.Context, level slog.Level) bool {
+	return d.verbose || d.Handler.Enabled(ctx, level)
+}
+
+func (d diagnostics) Handle(ctx context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if record.Message == undeliveredMessage && attr.Key == "job" {
+			d.rcf.notify(protocol.MethodUndelivered, protocol.JobRef{JobName: attr.Value.String()})
+		}
+	}
+	return d.Handler.Handle(ctx, record)
+}
