@@ -97,7 +97,7 @@ func (a *app) diff(ctx context.Context, name string, offline bool) error {
 func describeTopic(p *project.Project, topic project.Topic) diffJSON {
 	described := diffJSON{Topic: topic.Name, Decisions: []topicDecision{}}
 	for _, claim := range topic.Claims {
-		adr := p.Documents[claim.Path].Decision()
+		adr := p.Documents()[claim.Path].Decision()
 		described.Decisions = append(described.Decisions, topicDecision{claim.Slug, claim.ADRID, claim.Path, adr.Title, adr.Status, adr.Decision})
 	}
 	if topic.Resolution != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/decisions"
+	"github.com/rcf/rcf/internal/project"
 )
 
 func newDecisionsCommand(a *app) *cobra.Command {
@@ -21,11 +22,14 @@ func newDecisionsCommand(a *app) *cobra.Command {
 }
 
 func (a *app) decisions(ctx context.Context) error {
-	p, err := a.openProject(ctx)
+	var log decisions.Log
+	err := a.view(ctx, func(p *project.Project) error {
+		log = decisions.Read(p)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	log := decisions.Read(p)
 	a.printFaults(log.Unreadable)
 	if a.json {
 		a.printJSON(log)

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,8 +44,7 @@ func (a *app) request(options requestOptions) (apply.Request, error) {
 		return request, badInput("--ours and --theirs both claim %q; give it to one of them", both)
 	}
 	for _, file := range options.answerFiles {
-		path := a.inputPath(file)
-		raw, err := jsondoc.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		raw, err := jsondoc.ReadPath(a.inputPath(file))
 		if err != nil {
 			return request, badInput("--answers %s: %v; name a JSON file", file, err)
 		}

@@ -83,7 +83,7 @@ func (d *Draft) checkTree() error {
 func (d *Draft) referenceFaults(arrivals []*arrival) jsondoc.Faults {
 	for _, in := range arrivals {
 		for _, contribution := range in.documents {
-			d.after.Documents[contribution.Path], d.brought[contribution.Path] = contribution.Document, true
+			d.after.Documents()[contribution.Path], d.brought[contribution.Path] = contribution.Document, true
 		}
 	}
 	var faults jsondoc.Faults

@@ -97,7 +97,7 @@ func (d *Draft) idConflict(issue project.Issue, owners map[string]string) Confli
 }
 
 func (d *Draft) party(arrivals []*arrival, slug, id, path string) Party {
-	doc := d.after.Documents[path]
+	doc := d.after.Documents()[path]
 	if i := slices.IndexFunc(arrivals, func(in *arrival) bool { return in.Slug == slug }); i >= 0 {
 		doc = arrivals[i].document(path)
 	}

@@ -26,7 +26,7 @@ type placement struct {
 
 func (d *Draft) placeDocuments(arrivals []*arrival, request Request) error {
 	p := placement{Draft: d, request: request, owners: d.before.Owners(), lowerCase: map[string]string{}, withdrawn: map[string]bool{}, kept: map[string]bool{}}
-	for path := range d.before.Documents {
+	for path := range d.before.Documents() {
 		p.lowerCase[strings.ToLower(path)] = path
 	}
 	staying := d.after.Owners()
@@ -67,7 +67,7 @@ func (p *placement) place(in *arrival, originals map[string][]byte) error {
 	var unmergeable []string
 	for _, contribution := range in.documents {
 		path, incoming := contribution.Path, contribution.Document
-		current, original := p.before.Documents[path], originals[path]
+		current, original := p.before.Documents()[path], originals[path]
 		switch {
 		case p.owners[path] == "":
 			p.placeNew(in, incoming)
@@ -136,7 +136,7 @@ func (p *placement) noteRewritten(in *arrival, contribution blueprint.Checked, c
 	if len(topic.Claims) < 2 && topic.Resolution == nil {
 		return
 	}
-	was, now := current.Decision(), p.after.Documents[contribution.Path].Decision()
+	was, now := current.Decision(), p.after.Documents()[contribution.Path].Decision()
 	if was != now {
 		p.note("%s %s rewrites %s, its decision on the contested topic %s; check that the project's ruling still holds",
 			in.Slug, in.Version, contribution.ID, topic.Name)
@@ -149,7 +149,7 @@ func (p *placement) drop(in *arrival, originals map[string][]byte, staying map[s
 		return
 	}
 	for _, entry := range in.old.Contributions {
-		current := p.before.Documents[entry.Path]
+		current := p.before.Documents()[entry.Path]
 		withIDs(p.withdrawn, current)
 		switch {
 		case staying[entry.Path] != "" || current == nil:
@@ -171,7 +171,7 @@ func (p *placement) checkWithdrawn() error {
 		return nil
 	}
 	defined, inKept := map[string]bool{}, map[string]bool{}
-	for path, doc := range p.after.Documents {
+	for path, doc := range p.after.Documents() {
 		if p.kept[path] {
 			withIDs(inKept, doc)
 		} else {

@@ -106,7 +106,7 @@ func (d *Draft) Plan() (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if doc := d.before.Documents[name]; doc != nil && doc.Text != nil && current != nil && !bytes.Equal(doc.Text, jsondoc.Text(current)) {
+		if doc := d.before.Documents()[name]; doc != nil && doc.Text != nil && current != nil && !bytes.Equal(doc.Text, jsondoc.Text(current)) {
 			return nil, &journal.StaleError{Path: name}
 		}
 		if sameText(current, d.files[name]) {
@@ -170,11 +170,11 @@ func (d *Draft) confine(name string) error {
 }
 
 func (d *Draft) put(doc *blueprint.Document) {
-	d.after.Documents[doc.Path], d.files[doc.Path] = doc, doc.Text
+	d.after.Documents()[doc.Path], d.files[doc.Path] = doc, doc.Text
 }
 
 func (d *Draft) delete(name string) {
-	delete(d.after.Documents, name)
+	delete(d.after.Documents(), name)
 	d.files[name] = nil
 }
 

@@ -34,7 +34,7 @@ func (d *Draft) Remove(removal Removal) error {
 		}
 		for _, entry := range applied.Contributions {
 			gone[entry.ID] = true
-			withIDs(gone, d.before.Documents[entry.Path])
+			withIDs(gone, d.before.Documents()[entry.Path])
 		}
 		edits, err := d.takeOut(applied)
 		if err != nil {
@@ -60,7 +60,7 @@ func (d *Draft) takeOut(applied *project.Applied) (*EditedError, error) {
 	edits := &EditedError{Slug: applied.Slug, Unverified: pristine == nil}
 	originals := applied.Originals(pristine)
 	for _, entry := range applied.Contributions {
-		if doc := d.before.Documents[entry.Path]; doc != nil && !equal(doc.Text, jsondoc.Raw(originals[entry.Path])) {
+		if doc := d.before.Documents()[entry.Path]; doc != nil && !equal(doc.Text, jsondoc.Raw(originals[entry.Path])) {
 			edits.Paths = append(edits.Paths, entry.Path)
 		}
 		d.delete(entry.Path)

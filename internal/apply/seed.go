@@ -29,7 +29,9 @@ var seedPaths = map[blueprint.Kind]string{
 func BeginNew(root string, files fs.FS, shelf blueprint.Shelf, name string, now time.Time) (*Draft, error) {
 	seed := func(file string) []byte {
 		text, _ := seedFiles.ReadFile("seed/" + file + ".json") // every kind in seedPaths has one
-		return jsondoc.ReplaceStrings(text, func(_ func() string, value string) string { return strings.ReplaceAll(value, "{name}", name) })
+		return jsondoc.ReplaceStrings(text, func(_ func() string, value []byte) string {
+			return strings.ReplaceAll(string(value), "{name}", name)
+		})
 	}
 	p, err := project.ReadWithManifest(root, files, shelf, seed("manifest"))
 	if err != nil {
@@ -44,7 +46,7 @@ func BeginNew(root string, files fs.FS, shelf blueprint.Shelf, name string, now 
 		}
 		if current == nil {
 			doc := blueprint.ParseDocument(kind, path, seed(string(kind)))
-			p.Documents[path] = doc
+			p.Documents()[path] = doc
 			d.put(doc)
 		}
 	}

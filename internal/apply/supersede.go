@@ -76,7 +76,7 @@ func (d *Draft) Supersede(name string, incoming *blueprint.Blueprint, namespace,
 // nextADRID numbers an ADR after the highest in the tree, and names it for its topic.
 func (d *Draft) nextADRID(topic string) string {
 	highest := 0
-	for _, doc := range d.after.Documents {
+	for _, doc := range d.after.Documents() {
 		if id, ok := blueprint.ADR.ParseID(doc.ID); ok {
 			number, _ := strconv.Atoi(id.Number)
 			highest = max(highest, number)

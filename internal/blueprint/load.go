@@ -154,7 +154,10 @@ func (l *listing) ignores(name string, entry fs.DirEntry) bool {
 }
 
 func (l *listing) addFile(name string, entry fs.DirEntry) {
-	info, err := fs.Stat(l.fsys, name)
+	info, err := entry.Info()
+	if entry.Type() == fs.ModeSymlink {
+		info, err = fs.Stat(l.fsys, name)
+	}
 	switch {
 	case err != nil && entry.Type() == fs.ModeSymlink:
 		l.refuse(name, "is a symlink that leaves the blueprint or leads nowhere", "put the file itself there")

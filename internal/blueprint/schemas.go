@@ -6,6 +6,8 @@ import (
 	"github.com/rcf/rcf/internal/jsondoc"
 )
 
+// The schemas are draft 7, which compiles in a third of the time that later drafts take.
+//
 //go:embed schemas
 var schemaFiles embed.FS
 

@@ -43,14 +43,11 @@ func stampText(text []byte, stamped map[string]string) []byte {
 	if len(stamped) == 0 && !mayHoldPrefixedVersion(text) {
 		return text
 	}
-	return jsondoc.ReplaceStrings(text, func(pointer func() string, value string) string {
-		if id, ok := stamped[value]; ok {
-			return id
+	return jsondoc.ReplaceStrings(text, func(pointer func() string, value []byte) string {
+		if len(value) > 0 && bytes.ContainsAny(value[:1], "vV") && pointer() == "/version" {
+			return CleanVersion(string(value))
 		}
-		if version := CleanVersion(value); version != value && pointer() == "/version" {
-			return version
-		}
-		return value
+		return stamped[string(value)]
 	})
 }
 
@@ -79,7 +76,7 @@ func (b *Blueprint) Documents(namespace string) ([]Checked, jsondoc.Faults) {
 
 func (b *Blueprint) check(placed Placed) *Document {
 	source := b.Name + "/" + placed.File
-	parsed, faults := jsondoc.Parse(source, placed.Text)
+	parsed, faults := jsondoc.ParseText(source, placed.Text)
 	if faults != nil {
 		// Stamping may have moved the column.
 		if _, original := jsondoc.Parse(source, b.Files[placed.File]); original != nil {

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func (s *Store) commit(batch Batch) error {
@@ -15,14 +19,15 @@ func (s *Store) commit(batch Batch) error {
 		return err
 	}
 	// Editors take no lock.
-	for _, change := range batch.Changes {
+	err := byFolder(batch.Changes, func(change Change) error {
 		current, err := s.read(change.Path)
-		if err != nil {
-			return err
-		}
-		if !same(current, change.Before) {
+		if err == nil && !same(current, change.Before) {
 			return &StaleError{change.Path}
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	undo := s.inverse(batch)
 	if err := s.record(batch); err != nil {
@@ -110,12 +115,24 @@ func (s *Store) carryOut(batch Batch) error {
 			return err
 		}
 	}
+	// New files go first, on every core. The other changes keep their order, and the last stays last.
+	var created, ordered []Change
 	var touched []string
-	for _, change := range batch.Changes {
+	for i, change := range batch.Changes {
+		if change.Before == nil && i < len(batch.Changes)-1 {
+			created = append(created, change)
+		} else {
+			ordered = append(ordered, change)
+		}
+		touched = append(touched, s.path(change.Path))
+	}
+	if err := byFolder(created, s.change); err != nil {
+		return err
+	}
+	for _, change := range ordered {
 		if err := s.change(change); err != nil {
 			return err
 		}
-		touched = append(touched, s.path(change.Path))
 	}
 	for _, folder := range batch.Prune {
 		if err := s.prune(folder); err != nil {
@@ -123,6 +140,28 @@ func (s *Store) carryOut(batch Batch) error {
 		}
 	}
 	return s.disk.syncAll(s.root, touched)
+}
+
+// byFolder works on several folders at once. Within one, the system would only make the calls take turns.
+func byFolder(changes []Change, work func(Change) error) error {
+	folders := map[string][]Change{}
+	for _, change := range changes {
+		folder := path.Dir(change.Path)
+		folders[folder] = append(folders[folder], change)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, changes := range slices.SortedFunc(maps.Values(folders), func(a, b []Change) int { return len(b) - len(a) }) {
+		group.Go(func() error {
+			for _, change := range changes {
+				if err := work(change); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 func (s *Store) change(change Change) error {

@@ -3,6 +3,7 @@ package journal
 import (
 	"io"
 	"os"
+	"sync"
 	"syscall"
 )
 
@@ -26,6 +27,7 @@ func FailAt(root string, n int, failure Failure) (store *Store, reached func() b
 
 type faultyDisk struct {
 	realDisk
+	mu       sync.Mutex
 	left     int
 	failure  Failure
 	unsynced map[string]bool
@@ -33,6 +35,8 @@ type faultyDisk struct {
 
 // step does a step whole, or the part of it that a failure lets through.
 func (d *faultyDisk) step(whole func() error, part func()) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	switch d.left--; {
 	case d.left >= 0, d.left < -1 && d.failure == Once:
 		return whole()

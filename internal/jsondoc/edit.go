@@ -132,11 +132,11 @@ func Equal(a, b Raw) bool {
 }
 
 // ReplaceStrings passes each string value of a JSON text, with its JSON pointer,
-// through replace. Every other byte is kept. It stops at a syntax error.
-func ReplaceStrings(text []byte, replace func(pointer func() string, value string) string) []byte {
-	var edited []byte
+// through replace, which returns "" to leave it. Every other byte is kept. It stops at a syntax error.
+func ReplaceStrings(text []byte, replace func(pointer func() string, value []byte) string) []byte {
+	var edited, value []byte
 	copied := 0
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
 	pointer := func() string { return string(decoder.StackPointer()) }
 	for {
 		container, position := decoder.StackIndex(decoder.StackDepth())
@@ -153,8 +153,11 @@ func ReplaceStrings(text []byte, replace func(pointer func() string, value strin
 		}
 		end := int(decoder.InputOffset())
 		start := end - len(quoted)
-		value, _ := AsString(quoted)
-		if replaced := replace(pointer, value); replaced != value {
+		value, _ = jsontext.AppendUnquote(value[:0], quoted) // the decoder has checked it
+		if replaced := replace(pointer, value); replaced != "" && replaced != string(value) {
+			if edited == nil {
+				edited = make([]byte, 0, len(text)+len(text)/16)
+			}
 			edited = append(append(edited, text[copied:start]...), Compact(replaced)...)
 			copied = end
 		}

@@ -2,7 +2,6 @@ package jsondoc
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,12 +79,14 @@ func (fs Faults) Under(dir string) Faults {
 // The empty Field is the whole value.
 type Field string
 
-var plainKey = regexp.MustCompile(`^[\w$-]+$`)
+func isPlainKey(name string) bool {
+	return name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$-") == ""
+}
 
 // Key returns the field of a member.
 func (f Field) Key(name string) Field {
 	switch {
-	case !plainKey.MatchString(name):
+	case !isPlainKey(name):
 		return f + Field("["+strconv.Quote(name)+"]")
 	case f == "":
 		return Field(name)

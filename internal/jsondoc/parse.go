@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
+	"os"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -45,19 +46,31 @@ func TextReader(raw io.Reader) io.Reader {
 
 // ReadFile reads a regular file, but no more of it than Parse needs to refuse it as too large.
 func ReadFile(fsys fs.FS, name string) ([]byte, error) {
-	// Opening a named pipe would wait for ever, so look first.
-	info, err := fs.Stat(fsys, name)
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return readAndClose(name, file)
+}
+
+// ReadPath is ReadFile for a path. It refuses a named pipe without waiting for a writer.
+func ReadPath(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return readAndClose(path, file)
+}
+
+func readAndClose(name string, file fs.File) ([]byte, error) {
+	defer file.Close()
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errors.New("not a regular file")}
 	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
 	data := make([]byte, min(info.Size(), MaxSize+1))
 	_, err = io.ReadFull(file, data)
 	return data, err
@@ -68,7 +81,12 @@ func Parse(file string, raw []byte) (Doc, Faults) {
 	if len(raw) > MaxSize {
 		return Doc{File: file}, Faults{TooLarge(file)}
 	}
-	doc := Doc{File: file, Text: Text(raw)}
+	return ParseText(file, Text(raw))
+}
+
+// ParseText is Parse for what has been through [Text]. The document shares its bytes.
+func ParseText(file string, text []byte) (Doc, Faults) {
+	doc := Doc{File: file, Text: text}
 	if offset, found := tooDeep(doc.Text); found {
 		return doc, doc.faultAt(offset, Fault{Rule: RuleLimit, Message: fmt.Sprintf("nested more than %d deep", MaxDepth), Fix: "flatten it"})
 	}
@@ -157,14 +175,14 @@ func ParseTidied(file string, raw []byte, tidy func(pointer, value string) strin
 	if faults != nil {
 		return doc, faults
 	}
-	text := ReplaceStrings(doc.Text, func(pointer func() string, value string) string {
-		if value == "" || !strings.ContainsAny(value[:1], "vV.") && !strings.Contains(value, `\`) {
-			return value
+	text := ReplaceStrings(doc.Text, func(pointer func() string, value []byte) string {
+		if len(value) == 0 || !bytes.ContainsAny(value[:1], "vV.") && !bytes.ContainsRune(value, '\\') {
+			return ""
 		}
-		return tidy(pointer(), value)
+		return tidy(pointer(), string(value))
 	})
 	if bytes.Equal(text, doc.Text) {
 		return doc, nil
 	}
-	return Parse(file, text)
+	return ParseText(file, text)
 }

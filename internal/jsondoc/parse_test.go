@@ -46,8 +46,9 @@ func FuzzParse(f *testing.F) {
 		if !utf8.Valid(doc.Text) || !Equal(Format(Raw(doc.Text)), doc.Text) {
 			t.Fatalf("%q does not survive formatting", doc.Text)
 		}
-		marked := ReplaceStrings(doc.Text, func(_ func() string, value string) string { return "!" + value })
-		if back := ReplaceStrings(marked, func(_ func() string, value string) string { return value[1:] }); !Equal(back, doc.Text) {
+		marked := ReplaceStrings(doc.Text, func(_ func() string, value []byte) string { return "!!" + string(value) })
+		once := ReplaceStrings(doc.Text, func(_ func() string, value []byte) string { return "!" + string(value) })
+		if back := ReplaceStrings(marked, func(_ func() string, value []byte) string { return string(value[1:]) }); !Equal(back, once) {
 			t.Fatalf("%q came back as %q", doc.Text, back)
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -71,19 +70,6 @@ func (a *Applied) try(basis Basis, name string, folder fs.FS) {
 		a.Basis, a.Definition, a.folder, a.folderName = basis, &definition, folder, name
 	}
 }
-
-// Confined returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
-func Confined(dir string) fs.FS {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return unopened{err}
-	}
-	return root.FS() // the handle closes when it is collected
-}
-
-type unopened struct{ err error }
-
-func (u unopened) Open(string) (fs.File, error) { return nil, u.err }
 
 // Resolve turns a stored path, absolute or from the root, into one that can be opened.
 func (p *Project) Resolve(stored string) string {

@@ -54,11 +54,10 @@ type Placeholder struct {
 	Field jsondoc.Field
 }
 
-var todo = regexp.MustCompile(`(?i)\btodo\b`)
-
 // Placeholders lists the fields that are yet to be written.
 func (p *Project) Placeholders() []Placeholder {
 	var found []Placeholder
+	todo := regexp.MustCompile(`(?i)\btodo\b`)
 	for _, doc := range p.SortedDocuments() {
 		if !bytes.Contains(bytes.ToLower(doc.Text), []byte("todo")) {
 			continue

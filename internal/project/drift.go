@@ -54,17 +54,19 @@ func (d Drift) Diff() string {
 func (p *Project) Drift(a *Applied) []Drift {
 	pristine := p.Pristine(a)
 	originals := a.Originals(pristine)
-	drifts := []Drift{}
-	for _, entry := range a.Contributions {
-		switch doc, original := p.Documents[entry.Path], originals[entry.Path]; {
-		case doc == nil:
-			drifts = append(drifts, Drift{entry.Path, entry.ID, Missing, original, nil})
+	drifts := make([]Drift, len(a.Contributions))
+	blueprint.InParallel(len(drifts), func(i int) {
+		entry := a.Contributions[i]
+		switch text, original := p.text(entry.Path), originals[entry.Path]; {
+		case text == nil:
+			drifts[i] = Drift{entry.Path, entry.ID, Missing, original, nil}
 		case original == nil:
-			drifts = append(drifts, Drift{entry.Path, entry.ID, Unverified, doc.Text, doc.Text})
-		case !jsondoc.Equal(doc.Text, original):
-			drifts = append(drifts, Drift{entry.Path, entry.ID, Edited, original, doc.Text})
+			drifts[i] = Drift{entry.Path, entry.ID, Unverified, text, text}
+		case !jsondoc.Equal(text, original):
+			drifts[i] = Drift{entry.Path, entry.ID, Edited, original, text}
 		}
-	}
+	})
+	drifts = slices.DeleteFunc(drifts, func(d Drift) bool { return d.State == "" })
 	if a.HasCopy() && (pristine == nil || pristine.Name != CopyPath(a.Slug)) {
 		drifts = append(drifts, p.copyDrift(a, pristine)...)
 	}
@@ -100,8 +102,8 @@ func (p *Project) copyDrift(a *Applied, pristine *blueprint.Blueprint) []Drift {
 func (p *Project) Pending(a *Applied, newer *blueprint.Blueprint) []Drift {
 	originals := a.Originals(p.Pristine(a))
 	from := func(path string) []byte {
-		if doc := p.Documents[path]; originals == nil && doc != nil {
-			return doc.Text
+		if originals == nil {
+			return p.text(path)
 		}
 		return originals[path]
 	}

@@ -72,7 +72,7 @@ func AsIssues(id, path string, faults jsondoc.Faults) []Issue {
 // Issues checks the tree, but not the code that it points at. Warnings are among the result.
 func (p *Project) Issues() []Issue {
 	docs := p.SortedDocuments()
-	issues := slices.Concat(p.unreadable, AsIssues("", ManifestPath, p.Manifest.faults), p.missingFiles())
+	issues := slices.Concat(p.unreadable, AsIssues("", ManifestPath, p.Manifest.faults()), p.missingFiles())
 	for _, doc := range docs {
 		issues = append(issues, AsIssues(doc.ID, doc.Path, doc.Faults)...)
 	}
@@ -88,7 +88,7 @@ func (p *Project) missingFiles() []Issue {
 	var issues []Issue
 	missing := func(id, path, fix string) {
 		isUnreadable := func(issue Issue) bool { return strings.HasPrefix(path, issue.Path) }
-		if p.Documents[path] == nil && !slices.ContainsFunc(p.unreadable, isUnreadable) {
+		if p.Documents()[path] == nil && !slices.ContainsFunc(p.unreadable, isUnreadable) {
 			issues = append(issues, Issue{Kind: MissingFile, ID: id, Path: path, Fault: jsondoc.Fault{File: path, Message: "is missing", Fix: fix}})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rcf/rcf/internal/blueprint"
@@ -26,7 +27,9 @@ type Manifest struct {
 	Resolutions []Resolution `json:"resolutions"`
 
 	members jsondoc.Object
-	faults  jsondoc.Faults
+	// faults runs the schema, which commands that only look at the records can do without.
+	faults     func() jsondoc.Faults
+	pathFaults jsondoc.Faults
 }
 
 // A RootDocument is one of the three documents that a project has exactly one of.
@@ -75,10 +78,11 @@ func parseManifest(raw []byte) (*Manifest, error) {
 	if faults != nil {
 		return nil, faults
 	}
-	manifest := &Manifest{faults: blueprint.Schema("manifest").Check(doc)}
+	manifest := &Manifest{}
+	manifest.faults = sync.OnceValue(func() jsondoc.Faults { return append(blueprint.Schema("manifest").Check(doc), manifest.pathFaults...) })
 	var isObject bool
 	if manifest.members, isObject = jsondoc.AsObject(doc.Text); !isObject {
-		return nil, manifest.faults
+		return nil, manifest.faults()
 	}
 	doc.Decode(manifest)
 	records, _ := jsondoc.AsArray(manifest.members.Get("blueprints"))
@@ -110,7 +114,7 @@ func (m *Manifest) checkPaths(field jsondoc.Field, record Record) {
 }
 
 func (m *Manifest) refusePath(field jsondoc.Field, fix string) {
-	m.faults = append(m.faults, jsondoc.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "leaves the project's documents", Fix: fix})
+	m.pathFaults = append(m.pathFaults, jsondoc.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "leaves the project's documents", Fix: fix})
 }
 
 func isDocumentPath(file string) bool {
@@ -127,7 +131,7 @@ func IsDocumentFolder(folder string) bool {
 // something, or lead a change to files that are not the project's.
 func (m *Manifest) Unsafe() jsondoc.Faults {
 	var unsafe jsondoc.Faults
-	for _, fault := range m.faults {
+	for _, fault := range m.faults() {
 		field := string(fault.Field)
 		inLists := strings.HasPrefix(field, "blueprints") || strings.HasPrefix(field, "resolutions")
 		if fault.Rule == RulePath || field == "version" && fault.Rule == "const" ||

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -21,12 +20,11 @@ type Project struct {
 	Shelf blueprint.Shelf
 
 	Manifest *Manifest
-	// Documents is keyed by path from the root.
-	Documents map[string]*blueprint.Document
 	// Applied is in the manifest's order.
 	Applied []*Applied
 	Pins    Pins
 
+	documents  map[string]*blueprint.Document
 	unreadable []Issue
 }
 
@@ -46,52 +44,11 @@ func ReadWithManifest(root string, files fs.FS, shelf blueprint.Shelf, rawManife
 		return nil, err
 	}
 	p := &Project{Root: root, Files: files, Shelf: shelf, Manifest: manifest}
-	p.readDocuments()
 	for _, record := range manifest.Blueprints {
 		p.Applied = append(p.Applied, p.readApplied(record))
 	}
 	p.Pins = p.readPins()
 	return p, nil
-}
-
-func (p *Project) readDocuments() {
-	type file struct {
-		kind blueprint.Kind
-		path string
-	}
-	var files []file
-	for _, root := range p.Manifest.Roots() {
-		files = append(files, file{root.Kind, root.Path})
-	}
-	for _, kind := range blueprint.FolderKinds {
-		entries, err := fs.ReadDir(p.Files, kind.Folder())
-		p.noteUnreadable(kind.Folder(), err)
-		for _, entry := range entries {
-			if name := entry.Name(); strings.EqualFold(path.Ext(name), ".json") && name[0] != '.' && !entry.IsDir() {
-				files = append(files, file{kind, kind.Folder() + "/" + name})
-			}
-		}
-	}
-
-	docs, failures := make([]*blueprint.Document, len(files)), make([]error, len(files))
-	blueprint.InParallel(len(files), func(i int) {
-		var raw []byte
-		if raw, failures[i] = jsondoc.ReadFile(p.Files, files[i].path); failures[i] == nil {
-			docs[i] = blueprint.ParseDocument(files[i].kind, files[i].path, raw)
-		}
-	})
-	p.Documents = make(map[string]*blueprint.Document, len(docs))
-	for i, doc := range docs {
-		p.noteUnreadable(files[i].path, failures[i])
-		if doc != nil {
-			p.Documents[doc.Path] = doc
-		}
-	}
-	for _, root := range p.Manifest.Roots() {
-		if doc := p.Documents[root.Path]; doc != nil {
-			doc.ID = root.ID
-		}
-	}
 }
 
 func (p *Project) noteUnreadable(file string, err error) {
@@ -102,19 +59,15 @@ func (p *Project) noteUnreadable(file string, err error) {
 
 // Clone returns a project that can be changed without changing this one.
 func (p *Project) Clone() *Project {
+	documents := maps.Clone(p.Documents())
 	clone := *p
 	manifest := *p.Manifest
 	manifest.Blueprints, manifest.Resolutions = slices.Clone(manifest.Blueprints), slices.Clone(manifest.Resolutions)
 	clone.Manifest = &manifest
-	clone.Documents = maps.Clone(p.Documents)
+	clone.documents = documents
 	clone.Applied = slices.Clone(p.Applied)
 	clone.Pins.Roles = maps.Clone(p.Pins.Roles)
 	return &clone
-}
-
-// SortedDocuments lists the documents by path.
-func (p *Project) SortedDocuments() []*blueprint.Document {
-	return slices.SortedFunc(maps.Values(p.Documents), func(a, b *blueprint.Document) int { return strings.Compare(a.Path, b.Path) })
 }
 
 // Find returns the applied blueprint with this slug, or nil.
@@ -192,4 +145,4 @@ func (p *Project) Owners() map[string]string {
 }
 
 // ADR returns the decision with this id, or nil.
-func (p *Project) ADR(id string) *blueprint.Document { return p.Documents[blueprint.ADR.Path(id)] }
+func (p *Project) ADR(id string) *blueprint.Document { return p.Documents()[blueprint.ADR.Path(id)] }

@@ -1,0 +1,43 @@
+package project
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// Confined returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
+// Opening a file there never waits, even if it is a named pipe.
+func Confined(dir string) fs.FS {
+	root, err := os.OpenRoot(dir) // the handle closes when it is collected
+	if err != nil {
+		return unopened{err}
+	}
+	return confined{root.FS().(listedFS), root}
+}
+
+type listedFS interface {
+	fs.StatFS
+	fs.ReadDirFS
+	fs.ReadLinkFS
+}
+
+type confined struct {
+	listedFS
+	root *os.Root
+}
+
+func (c confined) Open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	file, err := c.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+type unopened struct{ err error }
+
+func (u unopened) Open(string) (fs.File, error) { return nil, u.err }
