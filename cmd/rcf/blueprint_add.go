@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/project"
 	"github.com/rcf/rcf/internal/source"
 )
 
@@ -34,6 +35,7 @@ A blueprint with a gate declares a flag that opens it, such as --allow-no-queue-
 
 func (a *app) add(ctx context.Context, typed []string, options applyOptions) error {
 	a.adding = true
+	project.PrepareChecks("blueprint")
 	root, err := a.rootFor(options.changeOptions)
 	if err != nil {
 		return err

@@ -30,6 +30,7 @@ func newValidateCommand(a *app) *cobra.Command {
 }
 
 func (a *app) validate(ctx context.Context, options validateOptions) error {
+	project.PrepareChecks()
 	var found []project.Issue
 	var placeholders []project.Placeholder
 	err := a.view(ctx, func(p *project.Project) error {

@@ -17,6 +17,15 @@ var schemas = jsondoc.NewSchemas(schemaFiles, "schemas")
 // "manifest", "sidecar" or "companions".
 func Schema(name string) jsondoc.Schema { return schemas.Must(name + ".json") }
 
+// Prepare compiles schemas on another core, while the caller reads the files that will need them.
+func Prepare(names ...string) {
+	go func() {
+		for _, name := range names {
+			Schema(name)
+		}
+	}()
+}
+
 // DefinitionSchema returns the text of blueprint.json's schema, which refers to no other file.
 func DefinitionSchema() []byte {
 	text, _ := schemaFiles.ReadFile("schemas/blueprint.json") // it is embedded

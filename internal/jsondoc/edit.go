@@ -108,7 +108,7 @@ func Format(value any) []byte {
 func Compact(value any) Raw { return marshal(value) }
 
 func marshal(value any, options ...json.Options) []byte {
-	options = append(options, json.Deterministic(true), jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true))
+	options = append(options, json.Deterministic(true), jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	text, err := json.Marshal(value, options...)
 	if err != nil {
 		panic(fmt.Sprintf("jsondoc: %T has no JSON form: %v", value, err))

@@ -23,9 +23,10 @@ const schemaBase = "rcf:///"
 // Schemas is a folder of JSON Schemas that may refer to each other by file
 // name, and to nothing else. Each is compiled when it is first used.
 type Schemas struct {
+	// mu guards the compiler. Those who want a schema that is ready do not wait for it.
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
-	compiled map[string]*jsonschema.Schema
+	compiled sync.Map
 }
 
 // NewSchemas serves the schemas in a folder of fsys.
@@ -40,7 +41,7 @@ func NewSchemas(fsys fs.FS, dir string) *Schemas {
 		}
 		return fsys.Open(dir + "/" + name)
 	}
-	return &Schemas{compiler: compiler, compiled: map[string]*jsonschema.Schema{}}
+	return &Schemas{compiler: compiler}
 }
 
 // A Schema checks documents.
@@ -74,14 +75,14 @@ func Compile(text Raw) (Schema, error) {
 }
 
 func (s *Schemas) at(location string) (*jsonschema.Schema, error) {
+	if compiled, ok := s.compiled.Load(location); ok {
+		return compiled.(*jsonschema.Schema), nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if compiled, ok := s.compiled[location]; ok {
-		return compiled, nil
-	}
 	compiled, err := s.compiler.Compile(location)
 	if err == nil {
-		s.compiled[location] = compiled
+		s.compiled.Store(location, compiled)
 	}
 	return compiled, err
 }

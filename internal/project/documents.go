@@ -11,6 +11,11 @@ import (
 	"github.com/rcf/rcf/internal/jsondoc"
 )
 
+// PrepareChecks starts to compile the schemas that every project needs, in the order of their use, and then any others.
+func PrepareChecks(others ...string) {
+	blueprint.Prepare(append([]string{"req", "us", "tac", "adr", "fbs", "prd", "tad", "bs", "manifest"}, others...)...)
+}
+
 // Documents returns the tree's documents, by path from the root. Most commands have no use
 // for them, so the first call reads and checks them: make it while the project is locked.
 func (p *Project) Documents() map[string]*blueprint.Document {
@@ -32,9 +37,6 @@ type documentFile struct {
 
 func (p *Project) listDocuments() []documentFile {
 	var files []documentFile
-	for _, root := range p.Manifest.Roots() {
-		files = append(files, documentFile{root.Kind, root.Path})
-	}
 	for _, kind := range blueprint.FolderKinds {
 		entries, err := fs.ReadDir(p.Files, kind.Folder())
 		p.noteUnreadable(kind.Folder(), err)
@@ -43,6 +45,9 @@ func (p *Project) listDocuments() []documentFile {
 				files = append(files, documentFile{kind, kind.Folder() + "/" + name})
 			}
 		}
+	}
+	for _, root := range p.Manifest.Roots() {
+		files = append(files, documentFile{root.Kind, root.Path})
 	}
 	return files
 }
