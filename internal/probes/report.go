@@ -83,6 +83,8 @@ type Subject struct {
 type Extra struct {
 	Format           int    `json:"formatVersion"`
 	BlueprintVersion string `json:"blueprintVersion"`
+	// BlueprintDigest is that of the files that the probe came from.
+	BlueprintDigest string `json:"blueprintDigest"`
 	// Description is the comment that the script opens with.
 	Description string `json:"description,omitzero"`
 	// Anchors are all the criteria that the script names, whether or not it got that far.
@@ -162,4 +164,16 @@ type Entry struct {
 	// Process names the subject's process, in a probe that has several.
 	Process string      `json:"process,omitzero"`
 	Data    jsondoc.Raw `json:"data,omitzero"`
+}
+
+func (r *Report) addFailure(anchor string, failure Failure) {
+	detail := failure.Check + ": " + failure.Seen
+	if failure.Expected != "" {
+		detail = failure.Check + ": expected " + failure.Expected + "; seen " + failure.Seen
+	}
+	failure.Result = len(r.Results)
+	r.Results = append(r.Results, Result{Anchor: anchor, Verdict: Fail, Detail: detail})
+	r.Extra.Failures = append(r.Extra.Failures, failure)
+	r.Verdict = Fail
+	r.Engine.Healthy = r.Engine.Healthy && failure.Cause != SetUp
 }

@@ -1,16 +1,17 @@
 package probes
 
 import (
-	"bytes"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/natefinch/atomic"
 
 	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
@@ -55,9 +56,63 @@ func loadReport(files fs.FS, name string) (*Report, error) {
 
 // save writes the report under a project's root, whole or not at all.
 func (r *Report) save(root string) error {
-	file := filepath.Join(root, filepath.FromSlash(ReportPath(r.Slug, r.Probe)))
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+	if err := replaceFile(root, ReportPath(r.Slug, r.Probe), jsondoc.Format(r)); err != nil {
+		return fmt.Errorf("save the report of %s: %w", r.ID(), err)
+	}
+	return nil
+}
+
+// replaceFile follows no symlink out of the root. It does not sync: a report that a power cut empties is no pass.
+func replaceFile(root, name string, data []byte) error {
+	files, err := os.OpenRoot(root)
+	if err != nil {
 		return err
 	}
-	return atomic.WriteFile(file, bytes.NewReader(jsondoc.Format(r)))
+	defer files.Close()
+	if err := files.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	draft := name + "." + rand.Text() + ".tmp"
+	defer files.Remove(draft) //nolint:errcheck // once it is renamed, it is not there
+	if err := files.WriteFile(draft, data, 0o666); err != nil {
+		return err
+	}
+	return files.Rename(draft, name)
+}
+
+// Forget deletes the reports of probes that are about to run, so that no old pass outlives a run
+// that fails to replace it. It also deletes our reports of probes that their blueprints no longer have.
+func Forget(root string, probes []*Probe) error {
+	files, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	var names []string
+	swept := map[*Suite]bool{}
+	for _, probe := range probes {
+		if suite := probe.Suite; suite.Applied {
+			names = append(names, ReportPath(suite.Slug, probe.Name))
+			if !swept[suite] {
+				swept[suite], names = true, append(names, suite.orphans(files.FS())...)
+			}
+		}
+	}
+	for _, name := range names {
+		if err := files.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("delete an old report: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *Suite) orphans(files fs.FS) []string {
+	names, _ := fs.Glob(files, ReportPath(s.Slug, "*")) // a slug holds no pattern
+	return slices.DeleteFunc(names, func(name string) bool {
+		if s.Find(strings.TrimSuffix(path.Base(name), ".json")) != nil {
+			return true
+		}
+		report, err := loadReport(files, name)
+		return err != nil || report.Extra.Format == 0
+	})
 }

@@ -1,0 +1,128 @@
+package probes
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// ConfigPath is the file that says how a project's probes are run.
+const ConfigPath = "rcf/probes.json"
+
+// A Config is the content of that file. A project without one has the zero value.
+type Config struct {
+	Format    int      `json:"formatVersion"`
+	Subject   []string `json:"subject,omitzero"`
+	TimeoutMs float64  `json:"timeoutMs,omitzero"`
+	Waivers   []Waiver `json:"waivers,omitzero"`
+}
+
+//go:embed schemas
+var schemaFiles embed.FS
+
+var configSchema = sync.OnceValue(func() jsondoc.Schema { return jsondoc.NewSchemas(schemaFiles, "schemas").Must("probes.json") })
+
+// ParseConfig reads the file's content. An unknown key is an error, since a
+// misspelt "subject" would have the reference pass in place of the project's code.
+func ParseConfig(raw []byte) (Config, jsondoc.Faults) {
+	var config Config
+	doc, faults := jsondoc.Parse(ConfigPath, raw)
+	if faults != nil {
+		return config, faults
+	}
+	faults = configSchema().Check(doc)
+	for i := range faults {
+		faults[i].Warning = false
+	}
+	doc.Decode(&config)
+	return config, faults
+}
+
+// LoadConfig reads a project's configuration, and checks that each waiver names one of its probes.
+func LoadConfig(p *project.Project) (Config, error) {
+	raw, err := jsondoc.ReadFile(p.Files, ConfigPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	} else if err != nil {
+		return Config{}, jsondoc.Faults{{File: ConfigPath, Message: "cannot be read: " + err.Error(), Fix: "make it a plain file inside the project"}}
+	}
+	config, faults := ParseConfig(raw)
+	if faults == nil && len(config.Waivers) > 0 {
+		faults = checkWaivers(config.Waivers, IDs(p))
+	}
+	for i, arg := range config.Subject {
+		// A path that was written on Windows should work for the whole team.
+		if clean := blueprint.CleanPath(arg); strings.Contains(arg, `\`) && exists(p.Files, clean) {
+			config.Subject[i] = strings.ReplaceAll(arg, `\`, "/")
+		}
+	}
+	return config, faults.Err()
+}
+
+func exists(files fs.FS, name string) bool {
+	_, err := fs.Lstat(files, name)
+	return err == nil
+}
+
+// IDs lists the probes of a project's blueprints as SLUG/PROBE.
+func IDs(p *project.Project) []string {
+	var ids []string
+	for _, applied := range p.Applied {
+		if suite, err := Open(p, applied); err == nil {
+			for _, probe := range suite.Probes {
+				ids = append(ids, probe.ID())
+			}
+		}
+	}
+	return ids
+}
+
+func checkWaivers(waivers []Waiver, ids []string) jsondoc.Faults {
+	var faults jsondoc.Faults
+	waived := map[string]bool{}
+	for i, waiver := range waivers {
+		fault := jsondoc.Fault{File: ConfigPath, Field: jsondoc.Field("waivers").Index(i).Key("probe"), Rule: "waiver"}
+		switch {
+		case !slices.Contains(ids, waiver.Probe):
+			fault.Message, fault.Fix = fmt.Sprintf("%q is no probe of an applied blueprint", waiver.Probe), jsondoc.Suggest(waiver.Probe, ids, "delete the waiver")
+		case waived[waiver.Probe]:
+			fault.Message, fault.Fix = waiver.Probe+" has an earlier waiver", "delete one of them"
+		default:
+			waived[waiver.Probe] = true
+			continue
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+// waive applies the probe's waiver, if it has one, as of the day on which it ran.
+func (r *Report) waive(waivers []Waiver) {
+	at := slices.IndexFunc(waivers, func(w Waiver) bool { return w.Probe == r.ID() })
+	if at < 0 {
+		return
+	}
+	waiver := waivers[at]
+	r.Extra.Waiver = &waiver
+	switch {
+	case r.RunAt.Format(time.DateOnly) > waiver.Expires:
+		r.addFailure(NoAnchor, Failure{Cause: BadWaiver, File: ConfigPath, Check: "the waiver has expired", Seen: "its last day was " + waiver.Expires + "; delete it, or set a later date"})
+	case r.Verdict == Pass && r.Subject.Kind != ReferenceSubject:
+		// A pass by the reference does not show that the project can do without its waiver.
+		r.addFailure(NoAnchor, Failure{Cause: BadWaiver, File: ConfigPath, Check: "the waiver is not needed", Seen: "the probe passes; delete its waiver"})
+	case r.Verdict == Fail:
+		r.Verdict = Warn
+		for _, failure := range r.Extra.Failures {
+			r.Results[failure.Result].Verdict = Warn
+		}
+	}
+}

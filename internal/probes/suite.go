@@ -1,0 +1,199 @@
+package probes
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/itchyny/gojq"
+
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// Folder holds a blueprint's probes.
+const Folder = "contributions/probes"
+
+// A Suite is the probes of one blueprint.
+type Suite struct {
+	Slug, Version string
+	// Digest is that of the files that the probes come from.
+	Digest   string
+	Probes   []*Probe
+	NotRun   []NotRun
+	Criteria []Criterion
+	// Applied is set if the project has the blueprint. Only then are reports saved.
+	Applied bool
+	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
+	Lent bool
+
+	files  blueprint.Files
+	faults jsondoc.Faults
+	// answers holds those of this blueprint and of each applied one, by slug.
+	answers object
+}
+
+// A Probe is one script.
+type Probe struct {
+	Suite       *Suite   `json:"-"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Anchors     []string `json:"anchors"`
+	UsesSubject bool     `json:"usesSubject"`
+	File        string   `json:"file"`
+
+	script script
+}
+
+// ID is the probe as users name it: SLUG/PROBE.
+func (p *Probe) ID() string { return p.Suite.Slug + "/" + p.Name }
+
+// NotRun is a probe that rcf cannot run.
+type NotRun struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// A Criterion is an acceptance criterion of one of a blueprint's stories.
+type Criterion struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+}
+
+// Read finds the probes of a blueprint, which will see its default answers.
+// A probe with a mistake is among them, and fails when it is run.
+func Read(bp *blueprint.Blueprint) *Suite {
+	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), files: bp.Files}
+	s.answers = object{bp.Slug: asValue((&project.Applied{Definition: &bp.Definition}).Answers())}
+	var ids []string
+	for _, placed := range bp.Place(bp.Slug) {
+		if placed.Kind != blueprint.US {
+			continue
+		}
+		var story struct {
+			Criteria []Criterion `json:"acceptanceCriteria"`
+		}
+		jsondoc.Doc{Text: placed.Text}.Decode(&story)
+		for _, criterion := range story.Criteria {
+			s.Criteria, ids = append(s.Criteria, criterion), append(ids, criterion.ID)
+		}
+	}
+
+	shared := s.readDefinitions(bp)
+	for _, name := range namesWith(bp, ".txtar") {
+		file := Folder + "/" + name + ".txtar"
+		probe := &Probe{Suite: s, Name: name, File: bp.Name + "/" + file}
+		probe.script = parseScript(probe.File, bp.Files[file], ids, shared)
+		if !blueprint.IsKebab(name) {
+			probe.script.faults = append(probe.script.faults, jsondoc.Fault{File: probe.File, Rule: faultRule, Message: "has a name that is not in kebab-case", Fix: "rename it"})
+		}
+		if s.faults != nil {
+			// Whatever else is wrong may follow from the definitions.
+			probe.script.faults = jsondoc.Faults{{File: probe.File, Rule: faultRule, Message: "cannot use " + s.faults[0].String()}}
+		}
+		probe.Description, probe.Anchors, probe.UsesSubject = probe.script.description, probe.script.anchors, probe.script.usesSubject
+		s.Probes = append(s.Probes, probe)
+	}
+	for _, name := range namesWith(bp, ".mjs") {
+		// The other modules there are helpers, and wrappers that run a probe.
+		if bytes.Contains(bp.Files[Folder+"/"+name+".mjs"], []byte("export default")) {
+			s.NotRun = append(s.NotRun, NotRun{name + ".mjs", "rcf-lite's probe modules work only inside its own checkout"})
+		}
+	}
+	return s
+}
+
+func (s *Suite) readDefinitions(bp *blueprint.Blueprint) []*gojq.FuncDef {
+	var shared []*gojq.FuncDef
+	for _, name := range namesWith(bp, ".jq") {
+		file := Folder + "/" + name + ".jq"
+		definitions, err := parseDefinitions(string(jsondoc.Text(bp.Files[file])), slices.Concat(builtinDefinitions(), shared))
+		if err != nil {
+			s.faults = append(s.faults, jsondoc.Fault{File: bp.Name + "/" + file, Rule: faultRule, Message: err.Error(), Fix: "correct the definitions"})
+		}
+		shared = append(shared, definitions...)
+	}
+	return shared
+}
+
+// namesWith lists the files in the probes' folder that have an extension, without it.
+func namesWith(bp *blueprint.Blueprint, extension string) []string {
+	var names []string
+	for file := range maps.Keys(bp.Files) {
+		if name, matches := strings.CutSuffix(path.Base(file), extension); matches && path.Dir(file) == Folder {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Lint finds the mistakes in a blueprint's probes without running them.
+func Lint(bp *blueprint.Blueprint) jsondoc.Faults {
+	suite := Read(bp)
+	if suite.faults != nil {
+		return suite.faults
+	}
+	var faults jsondoc.Faults
+	for _, probe := range suite.Probes {
+		faults = append(faults, probe.script.faults...)
+	}
+	return faults
+}
+
+// Open finds the probes of an applied blueprint.
+func Open(p *project.Project, applied *project.Applied) (*Suite, error) {
+	bp, err := applied.Load()
+	if err != nil {
+		return nil, err
+	}
+	suite := Read(bp)
+	suite.Lent = applied.Basis == project.ShelfNamesake
+	if folder, shelved := p.Shelf.Folder(applied.Slug); shelved && !applied.HasCopy() && suite.Probes == nil {
+		namesake, err := blueprint.Load(applied.Slug, folder)
+		if err != nil {
+			return nil, err
+		}
+		own := suite
+		suite = Read(namesake)
+		suite.Lent, suite.NotRun = true, own.NotRun
+	}
+	suite.Slug, suite.Version, suite.Applied = applied.Slug, applied.Version, true
+	suite.UseAnswers(p)
+	return suite, nil
+}
+
+// UseAnswers lets the probes see a project's answers.
+func (s *Suite) UseAnswers(p *project.Project) {
+	for _, applied := range p.Applied {
+		answers, known := s.answers[applied.Slug].(object)
+		if !known {
+			answers = object{}
+		}
+		maps.Copy(answers, asValue(applied.Answers()).(object))
+		maps.Copy(answers, asValue(applied.Sidecar.Answers).(object))
+		s.answers[applied.Slug] = answers
+	}
+}
+
+// Find returns the probe with this name, or nil.
+func (s *Suite) Find(name string) *Probe {
+	for _, probe := range s.Probes {
+		if probe.Name == name {
+			return probe
+		}
+	}
+	return nil
+}
+
+func (s *Suite) describe(anchor string) string {
+	for _, criterion := range s.Criteria {
+		if criterion.ID == anchor {
+			return criterion.Description
+		}
+	}
+	return ""
+}
