@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"text/tabwriter"
 	"time"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/rcf/rcf/internal/jobconfig"
 	"github.com/rcf/rcf/internal/jobexport"
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/jobfiles"
 	"github.com/rcf/rcf/internal/project"
 	"github.com/rcf/rcf/jobs"
 )
@@ -61,19 +60,11 @@ func (a *app) completeJobs(most int) cobra.CompletionFunc {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		return a.completeFrom(func(p *project.Project) []string {
-			// Modules are imported for their names, and a shell should not wait on a slow one.
-			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
-			defer cancel()
 			config, err := jobconfig.Read(p)
 			if err != nil {
 				return nil
 			}
-			folder, err := loadJobFiles(ctx, config, nil)
-			if err != nil {
-				return nil
-			}
-			defer folder.Close()
-			return jobops.Operator{Files: folder.Files}.Names()
+			return jobfiles.GuessNames(config.JobsPath())
 		})(cmd, args, typed)
 	}
 }

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/jobops"
@@ -25,6 +28,9 @@ To restore it, stop the workers, delete .rcf/jobs.db*, and copy the file to .rcf
 			return a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error {
 				file := a.outputPath(args[0])
 				err := operator.Client.Backup(cmd.Context(), file)
+				if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
+					return badInput("%v; name a new file in a folder that exists", err)
+				}
 				return printResult(a, backupJSON{file}, err, func(backupJSON) { a.stdout.linef("copied the queue to %s", args[0]) })
 			})
 		},

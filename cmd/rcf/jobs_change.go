@@ -16,7 +16,7 @@ import (
 type runChange struct {
 	// switchedOffAs names the verb, if operator-surface none refuses it.
 	switchedOffAs string
-	apply         func(jobops.Operator, context.Context, string) (jobs.Run, error)
+	apply         func(jobops.Operator, context.Context, string) (jobops.Run, error)
 	// from lists the states that it applies to.
 	from []jobs.State
 }
@@ -37,7 +37,7 @@ func (a *app) changeRun(ctx context.Context, change runChange, id string) error 
 		if errors.Is(err, jobs.ErrState) {
 			return &refusalError{tag: "jobs-wrong-state", message: err.Error(), ways: []way{{"to see the run", a.command("jobs", "runs", id)}}}
 		}
-		return printResult(a, run, err, func(run jobs.Run) { a.stdout.linef("%s of %s is %s", run.ID, run.Job, run.State) })
+		return printResult(a, run, err, func(run jobops.Run) { a.stdout.linef("%s of %s is %s", run.ID, run.Job, run.State) })
 	})
 }
 

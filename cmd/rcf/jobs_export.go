@@ -54,12 +54,11 @@ func (a *app) exportJobs(ctx context.Context, runner string, names []string, opt
 	if err != nil {
 		return err
 	}
-	folder, err := loadJobFiles(ctx, config, nil)
+	files, err := describeJobFiles(ctx, config)
 	if err != nil {
 		return err
 	}
-	folder.Close()
-	export, err := jobops.Operator{Config: config, Files: folder.Files}.Export(runner, names, options.Options)
+	export, err := jobops.Operator{Config: config, Files: files}.Export(runner, names, options.Options)
 	if err == nil && options.out != "" {
 		err = writeExport(a.outputPath(options.out), export.Files)
 	}

@@ -22,7 +22,7 @@ This is what an outside runner calls. To run a job again within one slot, enqueu
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeJobs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.operate(cmd.Context(), withFiles, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withFilesIfSound, func(operator jobops.Operator) error {
 				firing, err := operator.Fire(cmd.Context(), args[0], at)
 				return printResult(a, firing, err, a.printFiring)
 			})

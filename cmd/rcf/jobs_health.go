@@ -18,7 +18,8 @@ func newJobsHealthCommand(a *app) *cobra.Command {
   rcf jobs health --json`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error {
+			// The files keep the episode of a job that has been deleted from being an alarm for ever.
+			return a.operate(cmd.Context(), withFilesIfSound, func(operator jobops.Operator) error {
 				health, err := operator.Health(cmd.Context())
 				if err := printResult(a, health, err, a.printHealth); err != nil || health.OK {
 					return err

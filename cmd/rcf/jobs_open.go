@@ -30,7 +30,8 @@ func loadJobFiles(ctx context.Context, config *jobconfig.Config, output func(sou
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, alertsink.VariablePrefix) || strings.HasPrefix(variable, jobhttp.TokenVariable+"=")
 	})
-	return jobfiles.Load(ctx, jobfiles.Options{Root: config.Root, Dir: config.JobsPath(), Env: env, Output: output})
+	url := strings.TrimSpace(os.Getenv(jobconfig.URLVariable))
+	return jobfiles.Load(ctx, jobfiles.Options{Root: config.Root, Dir: config.JobsPath(), Env: env, Output: output, Secret: url})
 }
 
 // A fileNeed is what a verb wants with the job files. A broken one must not keep an operator from the runs.
@@ -38,6 +39,7 @@ type fileNeed int
 
 const (
 	withoutFiles fileNeed = iota
+	// withFilesIfSound otherwise goes by the jobs that workers have registered.
 	withFilesIfSound
 	withFiles
 )
@@ -48,21 +50,37 @@ func (a *app) operate(ctx context.Context, need fileNeed, act func(jobops.Operat
 	if err != nil {
 		return err
 	}
-	operator := jobops.Operator{Config: config}
-	if need != withoutFiles {
-		folder, err := loadJobFiles(ctx, config, nil)
-		if err == nil {
-			folder.Close()
-			operator.Files = folder.Files
-		} else if need == withFiles {
-			return err
-		}
+	operator, err := a.connect(ctx, config, need)
+	if faults, ok := errors.AsType[jsondoc.Faults](err); ok && need == withFilesIfSound {
+		a.stderr.markedf(yellow, "[warning]", "going by the jobs that workers have registered, since a job file does not load: %s", faults[0])
+		operator, err = a.connect(ctx, config, withoutFiles)
 	}
-	if operator.Client, err = a.openQueue(ctx, config, operator.Files, func(*jobs.Config) {}); err != nil {
+	if err != nil {
 		return err
 	}
 	defer operator.Client.Close()
 	return act(operator)
+}
+
+func (a *app) connect(ctx context.Context, config *jobconfig.Config, need fileNeed) (operator jobops.Operator, err error) {
+	operator.Config = config
+	if need != withoutFiles {
+		if operator.Files, err = describeJobFiles(ctx, config); err != nil {
+			return operator, err
+		}
+	}
+	operator.Client, err = a.openQueue(ctx, config, operator.Files, func(*jobs.Config) {})
+	return operator, err
+}
+
+// describeJobFiles loads the job files for a verb that runs no handler.
+func describeJobFiles(ctx context.Context, config *jobconfig.Config) ([]jobfiles.File, error) {
+	folder, err := loadJobFiles(ctx, config, nil)
+	if err != nil {
+		return nil, err
+	}
+	folder.Close()
+	return folder.Files, nil
 }
 
 // openQueue opens the project's database. Adjust has the last word on the library's settings.

@@ -29,7 +29,7 @@ func newJobsRunsCommand(a *app) *cobra.Command {
 			ctx := cmd.Context()
 			return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
 				if len(args) == 1 {
-					run, err := operator.Client.Run(ctx, args[0])
+					run, err := operator.Run(ctx, args[0])
 					return printResult(a, run, err, a.printRun)
 				}
 				page, err := operator.Runs(ctx, query)
@@ -91,7 +91,7 @@ func (a *app) printRuns(page jobops.Page, query jobops.Query) {
 	}
 }
 
-func (a *app) printRun(run jobs.Run) {
+func (a *app) printRun(run jobops.Run) {
 	a.stdout.table(slices.DeleteFunc([][]string{
 		{"id", run.ID}, {"job", run.Job}, {"workspace", run.Workspace}, {"key", run.Key},
 		{"state", string(run.State)}, {"attempts", strconv.Itoa(run.Attempts)}, {"code", run.Code},

@@ -25,7 +25,7 @@ have been done. Find out which, and settle it; or retry it, to run it again.`,
 	}
 	cmd.Flags().StringVar(&as, "as", "", "the `STATE`: completed if the work was done, failed if it was not")
 	completeFlag(cmd, "as", cobra.FixedCompletions([]string{string(jobs.Completed), string(jobs.Failed)}, cobra.ShellCompDirectiveNoFileComp))
-	settle := func(operator jobops.Operator, ctx context.Context, id string) (jobs.Run, error) {
+	settle := func(operator jobops.Operator, ctx context.Context, id string) (jobops.Run, error) {
 		return operator.Settle(ctx, id, as)
 	}
 	return a.bindRunChange(cmd, runChange{apply: settle, from: []jobs.State{jobs.NeedsVerification}})

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,7 +68,11 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 	if err != nil {
 		return err
 	}
-	w := &worker{app: a, config: config, options: options, logger: a.jobsLogger()}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// Unheard, the signal would end the worker in mid-attempt when the reader of its log goes away.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	w := &worker{app: a, config: config, options: options, logger: a.jobsLogger(), stop: stop}
 	if err := w.load(ctx); err != nil {
 		return err
 	}
@@ -82,16 +89,14 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 		return err
 	}
 	defer client.Close()
+	w.announce()
 	if err := client.Start(ctx); err != nil {
 		return err
 	}
-	w.announce()
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	if listener != nil {
 		server := jobhttp.NewServer(jobops.Operator{Client: client, Config: config, Files: w.folder.Files}, apiToken(), &w.tally, w.logger)
-		go func() { stop(&serveError{server.Serve(listener)}) }()
+		go func() { stop(&workerError{server.Serve(listener)}) }()
 		// It serves through the drain, so that an operator can cancel what holds that up.
 		defer shutDown(server)
 		a.stderr.linef("[note] the HTTP API is at http://%s", listener.Addr())
@@ -99,7 +104,8 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 	return w.run(ctx, client)
 }
 
-type serveError struct{ error }
+// A workerError is a failure after which the worker drains.
+type workerError struct{ error }
 
 func shutDown(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -117,7 +123,7 @@ func (w *worker) run(ctx context.Context, client *jobs.Client) error {
 	}
 	if ctx.Err() != nil {
 		failure = nil
-		if broken, ok := errors.AsType[*serveError](context.Cause(ctx)); ok {
+		if broken, ok := errors.AsType[*workerError](context.Cause(ctx)); ok {
 			failure = broken
 		}
 		w.stderr.linef("[note] draining: running handlers finish, and no others start")

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rcf/rcf/internal/alertsink"
@@ -24,6 +26,7 @@ type worker struct {
 	config  *jobconfig.Config
 	options workOptions
 	logger  *slog.Logger
+	stop    context.CancelCauseFunc
 
 	folder   *jobfiles.Folder
 	tally    jobhttp.Tally
@@ -103,7 +106,10 @@ func (w *worker) adjust(settings *jobs.Config) {
 	}
 	settings.Concurrency = w.options.concurrency
 	settings.OnEvent = func(event jobs.Event) {
-		w.stdout.json(event)
+		// An event has only names, codes and numbers, so nothing in it needs escaping.
+		if _, err := w.stdout.Write(append(jsondoc.Compact(event), '\n')); errors.Is(err, syscall.EPIPE) {
+			w.stop(&workerError{errors.New("nothing reads the run log any more, so the worker has drained")})
+		}
 		w.tally.Record(event)
 	}
 	needsDefaultSink := false

@@ -68,6 +68,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	const linesKept = 10
 	var lastLines []string
 	child, err := startProcess(cmd, func(line string) {
+		line = c.options.mask(line)
 		lastLines = append(lastLines[max(0, len(lastLines)+1-linesKept):], fmt.Sprintf("%.200s", line))
 		c.options.print(source(attempt), line)
 	})
@@ -88,9 +89,14 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	if result == nil {
 		return nil
 	}
+	c.options.print(source(attempt), result.Error())
 	failure := errors.New(strings.Join(slices.Insert(lastLines, 0, result.Error()), "\n"))
-	if exited, ok := errors.AsType[*exec.ExitError](result); ok && c.PermanentExitCodes[exited.ExitCode()] != "" {
+	exited, ok := errors.AsType[*exec.ExitError](result)
+	switch {
+	case ok && c.PermanentExitCodes[exited.ExitCode()] != "":
 		return jobs.Permanent(c.PermanentExitCodes[exited.ExitCode()], failure)
+	case ok && !exited.Exited() && c.AtMostOnce: // a signal ended it, before or after it acted
+		return jobs.Permanent(jobs.CodeAmbiguous, failure)
 	}
 	return failure
 }

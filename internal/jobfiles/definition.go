@@ -73,6 +73,11 @@ func (f *File) define(text []byte) (definition, jsondoc.Faults) {
 		fields, _ := jsondoc.AsObject(doc.Text)
 		f.Job.InputSchema = slices.Clone([]byte(fields.Get("inputSchema")))
 	}
+	if _, err := jobs.ParseCron("* * * * *", d.Timezone); err != nil {
+		faults = append(faults, f.fault("timezone", err.Error(), ""))
+	} else if _, err := jobs.ParseCron(d.Cron, d.Timezone); err != nil && d.Cron != "" {
+		faults = append(faults, f.fault("cron", err.Error(), ""))
+	}
 	if err := d.AlertRoute.Check(); err != nil {
 		faults = append(faults, f.fault("alertRoute.webhook", err.Error(), ""))
 	}

@@ -24,11 +24,22 @@ type Options struct {
 	Env []string
 	// Output gets each line that a handler prints, and the job and run that it came from. Nil drops them.
 	Output func(source, line string)
+	// Secret is masked in what handlers print and in their errors, which are stored.
+	Secret string
 }
 
-func (o Options) print(source, line string) {
+func (o Options) mask(text string) string {
+	if o.Secret == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, o.Secret, "[hidden]")
+}
+
+func (o Options) print(source, text string) {
 	if o.Output != nil {
-		o.Output(source, line)
+		for line := range strings.SplitSeq(text, "\n") {
+			o.Output(source, line)
+		}
 	}
 }
 

@@ -48,15 +48,26 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 			faults = append(faults, fault)
 		}
 	}
-	file.Job.Handler = func(ctx context.Context, attempt *jobs.Attempt) error {
+	file.Job.Handler = f.moduleHandler(path, file.Job.AtMostOnce)
+	return faults
+}
+
+func (f *Folder) moduleHandler(path string, atMostOnce bool) jobs.Handler {
+	return func(ctx context.Context, attempt *jobs.Attempt) error {
 		spend := func(amount int64) error { return attempt.Spend(ctx, amount) }
 		_, err := f.node.call(ctx, source(attempt), request{Path: path, Input: jsondoc.Raw(attempt.Input), Attempt: describeAttempt(attempt)}, spend)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		f.options.print(source(attempt), err.Error())
 		if thrown, ok := errors.AsType[*thrownError](err); ok && thrown.PermanentCode != "" {
 			return jobs.Permanent(thrown.PermanentCode, err)
 		}
+		if atMostOnce && errors.Is(err, errHostDied) {
+			return jobs.Permanent(jobs.CodeAmbiguous, err)
+		}
 		return err
 	}
-	return faults
 }
 
 func (f File) importFault(err error) jsondoc.Fault {

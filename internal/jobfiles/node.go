@@ -53,6 +53,8 @@ type thrownError struct {
 
 func (e *thrownError) Error() string { return e.Text }
 
+var errHostDied = errors.New("node exited before the module had finished")
+
 // A nodePool has as many hosts as there have been attempts at once.
 type nodePool struct {
 	options Options
@@ -77,6 +79,7 @@ func (p *nodePool) call(ctx context.Context, source string, r request, spend fun
 		p.mu.Unlock()
 	}
 	if last.Failure != nil {
+		last.Failure.Text = p.options.mask(last.Failure.Text)
 		err = last.Failure
 	}
 	return last.Description, err
@@ -137,7 +140,7 @@ func startHost(options Options) (*host, error) {
 		switch piece, isReply := strings.CutPrefix(line, mark); {
 		case line == "": // each piece of a reply comes after a line break of its own
 		case !isReply:
-			options.print(h.source.Load().(string), line)
+			options.print(h.source.Load().(string), options.mask(line))
 		case piece != "":
 			message.WriteString(piece)
 		default:
@@ -196,7 +199,7 @@ func (h *host) lastWords() (reply, error) {
 				ended <- result
 				continue
 			}
-			return reply{}, fmt.Errorf("node exited before the module had finished (%s)", cmp.Or(result, errors.New("exit status 0")))
+			return reply{}, fmt.Errorf("%w (%w)", errHostDied, cmp.Or(result, errors.New("exit status 0")))
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (a *api) routes() http.Handler {
 	}
 
 	mux.Handle("GET /v1/runs", verb(a, a.runs))
-	mux.Handle("GET /v1/runs/{id}", verb(a, onRun(a.Client.Run)))
+	mux.Handle("GET /v1/runs/{id}", verb(a, onRun(a.Run)))
 	mux.Handle("POST /v1/runs/{id}/retry", verb(a, onRun(a.Retry)))
 	mux.Handle("POST /v1/runs/{id}/cancel", verb(a, onRun(a.Cancel)))
 	mux.Handle("POST /v1/runs/{id}/settle", verb(a, a.settle))
@@ -52,8 +52,8 @@ func (a *api) routes() http.Handler {
 	return withJSONErrors(mux)
 }
 
-func onRun(act func(context.Context, string) (jobs.Run, error)) func(*http.Request, nothing) (jobs.Run, error) {
-	return func(r *http.Request, _ nothing) (jobs.Run, error) { return act(r.Context(), r.PathValue("id")) }
+func onRun(act func(context.Context, string) (jobops.Run, error)) func(*http.Request, nothing) (jobops.Run, error) {
+	return func(r *http.Request, _ nothing) (jobops.Run, error) { return act(r.Context(), r.PathValue("id")) }
 }
 
 type fireBody struct {
@@ -68,7 +68,7 @@ type settleBody struct {
 	As string `json:"as"`
 }
 
-func (a *api) settle(r *http.Request, body settleBody) (jobs.Run, error) {
+func (a *api) settle(r *http.Request, body settleBody) (jobops.Run, error) {
 	return a.Settle(r.Context(), r.PathValue("id"), body.As)
 }
 

@@ -98,10 +98,11 @@ func (a *api) guard(next http.Handler) http.Handler {
 	})
 }
 
-// serveHealthz is for load balancers, which have no token. It tells them nothing but the verdict.
+// serveHealthz is for load balancers, which have no token. A job that keeps failing is no reason
+// to restart a worker, so it asks only that the database answers and that work is being dispatched.
 func (a *api) serveHealthz(w http.ResponseWriter, r *http.Request) {
 	health, err := a.Health(r.Context())
-	ok := err == nil && health.OK
+	ok := err == nil && !health.DispatcherSilent
 	respond(w, healthStatus(ok), struct {
 		OK bool `json:"ok"`
 	}{ok})

@@ -88,13 +88,16 @@ type Firing struct {
 
 // Fire fires a cron job's latest slot at or before a time, which is now if it is empty.
 func (o Operator) Fire(ctx context.Context, name, at string) (Firing, error) {
-	file, err := o.cronFile(name)
+	job, err := o.standing(ctx, name)
 	if err != nil {
 		return Firing{}, err
 	}
+	if job.Cron == "" {
+		return Firing{}, noScheduleError(name)
+	}
 	var when time.Time
 	if at == "" {
-		err = awaitImminentSlot(ctx, file.Job)
+		err = awaitImminentSlot(ctx, job)
 	} else {
 		when, err = parseTime("at", at, nil)
 	}
@@ -106,7 +109,7 @@ func (o Operator) Fire(ctx context.Context, name, at string) (Firing, error) {
 }
 
 // awaitImminentSlot allows for a runner whose clock is a little ahead of ours. It would repeat the slot before, and miss its own.
-func awaitImminentSlot(ctx context.Context, job jobs.Job) error {
+func awaitImminentSlot(ctx context.Context, job jobs.JobStatus) error {
 	const skew = 2 * time.Second
 	cron, err := jobs.ParseCron(job.Cron, job.Zone)
 	if err != nil {

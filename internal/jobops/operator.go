@@ -51,15 +51,43 @@ func (o Operator) Names() []string {
 }
 
 func (o Operator) file(name string) (jobfiles.File, error) {
-	names := o.Names()
+	i, err := o.find(name, o.Names())
+	if err != nil {
+		return jobfiles.File{}, err
+	}
+	return o.Files[i], nil
+}
+
+// standing finds a job among the files or, with none, among those that workers have registered.
+func (o Operator) standing(ctx context.Context, name string) (jobs.JobStatus, error) {
+	statuses, err := o.Client.Jobs(ctx)
+	if err != nil {
+		return jobs.JobStatus{}, err
+	}
+	names := make([]string, len(statuses))
+	for i, status := range statuses {
+		names[i] = status.Name
+	}
+	i, err := o.find(name, names)
+	if err != nil {
+		return jobs.JobStatus{}, err
+	}
+	return statuses[i], nil
+}
+
+func (o Operator) find(name string, names []string) (int, error) {
 	if i := slices.Index(names, name); i >= 0 {
-		return o.Files[i], nil
+		return i, nil
 	}
 	fix := "the jobs are " + strings.Join(names, ", ")
 	if len(names) == 0 {
-		fix = o.Config.JobsDir + " holds no *.mjs or *.json job file"
+		fix = "define it in a *.mjs or *.json file in " + o.Config.JobsDir
 	}
-	return jobfiles.File{}, unknownJobError(fmt.Sprintf("there is no job %.200q; %s", name, jsondoc.Suggest(name, names, fix)))
+	return 0, unknownJobError(fmt.Sprintf("there is no job %.200q; %s", name, jsondoc.Suggest(name, names, fix)))
+}
+
+func noScheduleError(name string) error {
+	return badInput("%s has no cron schedule; add one to its file, or enqueue the job", name)
 }
 
 // A Job is a definition, with the project's defaults filled in, and how it stands.
@@ -116,8 +144,10 @@ type Switch struct {
 
 // SetPaused switches a job's schedule off or on, or every job's if name is empty.
 func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Switch, error) {
-	if _, err := o.file(name); err != nil && name != "" && len(o.Files) > 0 {
-		return Switch{}, err
+	if name != "" {
+		if _, err := o.standing(ctx, name); err != nil {
+			return Switch{}, err
+		}
 	}
 	if paused {
 		return Switch{name, true}, o.Client.Pause(ctx, name)
@@ -128,8 +158,8 @@ func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Swit
 // Export writes a runner's configuration for the named jobs, or for all. It needs no client.
 func (o Operator) Export(runner string, names []string, options jobexport.Options) (jobexport.Export, error) {
 	for _, name := range names {
-		if _, err := o.cronFile(name); err != nil {
-			return jobexport.Export{}, err
+		if file, err := o.file(name); err != nil || file.Job.Cron == "" {
+			return jobexport.Export{}, cmp.Or(err, noScheduleError(name))
 		}
 	}
 	var definitions []jobs.Job
@@ -150,12 +180,4 @@ func (o Operator) Export(runner string, names []string, options jobexport.Option
 		export.Notes = append(export.Notes, "scheduler-mode is inProcess, so workers fire these schedules too")
 	}
 	return export, err
-}
-
-func (o Operator) cronFile(name string) (jobfiles.File, error) {
-	file, err := o.file(name)
-	if err == nil && file.Job.Cron == "" {
-		err = badInput("%s has no cron schedule; add one to %s, or enqueue the job", name, file.Path)
-	}
-	return file, err
 }

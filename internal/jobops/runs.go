@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/jobs"
@@ -36,10 +37,42 @@ const (
 	MaxLimit     = 1000
 )
 
+// A Run has the run log's names for its id and its job, so that the two can be joined.
+type Run struct {
+	ID        string      `json:"jobId"`
+	Job       string      `json:"jobName"`
+	Workspace string      `json:"workspace,omitzero"`
+	Key       string      `json:"key,omitzero"`
+	State     jobs.State  `json:"state"`
+	Attempts  int         `json:"attempts"`
+	Input     jsondoc.Raw `json:"input"`
+	// Code and Error are those of the latest failure.
+	Code       string    `json:"code,omitzero"`
+	Error      string    `json:"error,omitzero"`
+	CreatedAt  time.Time `json:"createdAt"`
+	DueAt      time.Time `json:"dueAt"`
+	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
+	StartedAt  time.Time `json:"startedAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+func newRun(r jobs.Run) Run {
+	return Run{
+		r.ID, r.Job, r.Workspace, r.Key, r.State, r.Attempts, jsondoc.Raw(r.Input), r.Code, r.Error,
+		r.CreatedAt, r.DueAt, r.ExpiresAt, r.StartedAt, r.FinishedAt,
+	}
+}
+
+// Run returns one run, of any workspace.
+func (o Operator) Run(ctx context.Context, id string) (Run, error) {
+	run, err := o.Client.Run(ctx, id)
+	return newRun(run), err
+}
+
 // A Page has a Next if there are older runs.
 type Page struct {
-	Runs []jobs.Run `json:"runs"`
-	Next string     `json:"next,omitzero"`
+	Runs []Run  `json:"runs"`
+	Next string `json:"next,omitzero"`
 }
 
 // Runs returns one page.
@@ -57,35 +90,39 @@ func (o Operator) Runs(ctx context.Context, q Query) (Page, error) {
 	runs, err := o.Client.Runs(ctx, jobs.Filter{
 		Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before, Limit: q.Limit + 1,
 	})
+	var page Page
 	if len(runs) > q.Limit {
-		return Page{runs[:q.Limit], runs[q.Limit-1].ID}, err
+		runs, page.Next = runs[:q.Limit], runs[q.Limit-1].ID
 	}
-	return Page{Runs: runs}, err
+	for _, run := range runs {
+		page.Runs = append(page.Runs, newRun(run))
+	}
+	return page, err
 }
 
 // Retry gives a run that has ended, other than by completing, a new set of attempts.
-func (o Operator) Retry(ctx context.Context, id string) (jobs.Run, error) {
+func (o Operator) Retry(ctx context.Context, id string) (Run, error) {
 	return o.after(ctx, id, o.Client.Retry(ctx, id))
 }
 
 // Cancel withdraws a run that has not ended.
-func (o Operator) Cancel(ctx context.Context, id string) (jobs.Run, error) {
+func (o Operator) Cancel(ctx context.Context, id string) (Run, error) {
 	return o.after(ctx, id, o.Client.Cancel(ctx, id))
 }
 
 // Settle records what a person found out about a run that needs verification.
-func (o Operator) Settle(ctx context.Context, id, as string) (jobs.Run, error) {
+func (o Operator) Settle(ctx context.Context, id, as string) (Run, error) {
 	if state := jobs.State(as); state != jobs.Completed && state != jobs.Failed {
-		return jobs.Run{}, badInput("as: say completed if the work was done, or failed if it was not")
+		return Run{}, badInput("as: say completed if the work was done, or failed if it was not")
 	}
 	return o.after(ctx, id, o.Client.Resolve(ctx, id, jobs.State(as)))
 }
 
-func (o Operator) after(ctx context.Context, id string, change error) (jobs.Run, error) {
+func (o Operator) after(ctx context.Context, id string, change error) (Run, error) {
 	if change != nil {
-		return jobs.Run{}, change
+		return Run{}, change
 	}
-	return o.Client.Run(ctx, id)
+	return o.Run(ctx, id)
 }
 
 // A Clearing is the result of a purge or a reset.
@@ -100,16 +137,4 @@ func (o Operator) Clear(ctx context.Context, workspace string, purge bool) (Clea
 		return Clearing{workspace, true}, o.Client.Purge(ctx, workspace)
 	}
 	return Clearing{workspace, false}, o.Client.Reset(ctx, workspace)
-}
-
-// A Health is OK if there is no alarm and no open episode.
-type Health struct {
-	OK bool `json:"ok"`
-	jobs.Health
-}
-
-// Health needs no worker.
-func (o Operator) Health(ctx context.Context) (Health, error) {
-	health, err := o.Client.Health(ctx)
-	return Health{health.OK(), health}, err
 }
