@@ -29,9 +29,13 @@ func newJobsEnqueueCommand(a *app) *cobra.Command {
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeJobs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			switch given := cmd.Flags().Changed; {
-			case given("key") && order.Key == "", given("workspace") && order.Workspace == "", given("at") && order.At == "", given("delay") && order.Delay == "":
-				return misuse(cmd, "--key, --workspace, --at and --delay cannot be empty; is a shell variable unset?")
+			given := cmd.Flags().Changed
+			for _, flag := range []string{"input", "each", "delay", "at", "expires", "key", "workspace"} {
+				if given(flag) && cmd.Flag(flag).Value.String() == "" {
+					return misuse(cmd, "--%s is empty; is a shell variable unset?", flag)
+				}
+			}
+			switch {
 			case given("each") && (given("input") || given("key")):
 				return misuse(cmd, "--each adds many runs, so it goes with neither --input nor --key")
 			case given("each"):

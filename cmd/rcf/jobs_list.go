@@ -23,6 +23,9 @@ func newJobsListCommand(a *app) *cobra.Command {
 				if len(operator.Files) == 0 {
 					a.stderr.linef("[note] there is no *.mjs or *.json job file in %s", operator.Config.JobsDir)
 				}
+				for _, file := range operator.Files {
+					a.printFaults(a.jobFileWarnings(operator.Config, file))
+				}
 				list, err := operator.List(cmd.Context())
 				return printResult(a, list, err, a.printJobs)
 			})

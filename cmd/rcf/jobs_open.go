@@ -110,3 +110,20 @@ func (a *app) openQueue(ctx context.Context, config *jobconfig.Config, files []j
 func (a *app) jobsLogger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
+
+// jobFileWarnings include what a file asks for in vain, since the blueprint that does it is not applied.
+func (a *app) jobFileWarnings(config *jobconfig.Config, file jobfiles.File) jsondoc.Faults {
+	warnings := slices.Clip(file.Warnings)
+	warn := func(isSet bool, field jsondoc.Field, capability string) {
+		if isSet && !config.Has(capability) {
+			warnings = append(warnings, jsondoc.Fault{
+				File: file.Path, Field: field, Warning: true, Message: "has no effect yet",
+				Fix: "run " + a.blueprintCommand("add", a.shelf.Providers(capability)[0]),
+			})
+		}
+	}
+	warn(file.AlertRoute != alertsink.Route{}, "alertRoute", jobconfig.FailureAlerts)
+	warn(file.AsksCatchUp, "catchUp", jobconfig.CatchUp)
+	warn(file.AsksNoOverlap, "allowOverlap", jobconfig.RunSafety)
+	return warnings
+}

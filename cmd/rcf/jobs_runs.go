@@ -27,6 +27,9 @@ func newJobsRunsCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeRuns(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if len(args) == 1 && query != (jobops.Query{Limit: jobops.DefaultLimit}) {
+				return misuse(cmd, "an id names one run, so it goes with no filter")
+			}
 			return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
 				if len(args) == 1 {
 					run, err := operator.Run(ctx, args[0])

@@ -50,7 +50,11 @@ A second one ends the worker and its handlers at once.`,
 				return misuse(cmd, "--drain-timeout cannot be negative")
 			}
 			options.isGiven = cmd.Flags().Changed
-			return a.work(cmd.Context(), options)
+			err := a.work(cmd.Context(), options)
+			if errors.Is(err, context.Canceled) && cmd.Context().Err() != nil {
+				return nil // told to stop before it had begun
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -89,7 +93,6 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 		return err
 	}
 	defer client.Close()
-	w.announce()
 	if err := client.Start(ctx); err != nil {
 		return err
 	}
@@ -101,6 +104,7 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 		defer shutDown(server)
 		a.stderr.linef("[note] the HTTP API is at http://%s", listener.Addr())
 	}
+	w.announce()
 	return w.run(ctx, client)
 }
 

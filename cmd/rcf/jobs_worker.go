@@ -50,11 +50,11 @@ func (w *worker) load(ctx context.Context) (err error) {
 		return err
 	}
 	if len(w.folder.Files) == 0 {
-		return badInput(`there is no job file in %s; add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
+		return badInput(`there is no *.mjs or *.json job file in %s; add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
 	}
-	faults := w.folder.Warnings
+	var faults jsondoc.Faults
 	for _, file := range w.folder.Files {
-		faults = slices.Concat(faults, file.Unrunnable, w.idleFields(file))
+		faults = slices.Concat(faults, file.Unrunnable, w.jobFileWarnings(w.config, file))
 	}
 	if faults.Err() != nil {
 		w.folder.Close()
@@ -62,22 +62,6 @@ func (w *worker) load(ctx context.Context) (err error) {
 	}
 	w.printFaults(faults)
 	return nil
-}
-
-// idleFields warns of what a job file asks for in vain, since the blueprint that does it is not applied.
-func (w *worker) idleFields(file jobfiles.File) (warnings jsondoc.Faults) {
-	warn := func(isSet bool, field jsondoc.Field, capability string) {
-		if isSet && !w.config.Has(capability) {
-			warnings = append(warnings, jsondoc.Fault{
-				File: file.Path, Field: field, Warning: true, Message: "has no effect yet",
-				Fix: "run " + w.blueprintCommand("add", w.shelf.Providers(capability)[0]),
-			})
-		}
-	}
-	warn(file.AlertRoute != alertsink.Route{}, "alertRoute", jobconfig.FailureAlerts)
-	warn(file.AsksCatchUp, "catchUp", jobconfig.CatchUp)
-	warn(file.AsksNoOverlap, "allowOverlap", jobconfig.RunSafety)
-	return warnings
 }
 
 func apiToken() string { return strings.TrimSpace(os.Getenv(jobhttp.TokenVariable)) }

@@ -68,7 +68,7 @@ func (f *File) define(text []byte) (definition, jsondoc.Faults) {
 		Cron: d.Cron, Zone: d.Timezone, Workspace: d.Workspace,
 		AllowOverlap: says(d.AllowOverlap, true), SkipCatchUp: says(d.CatchUp, false), AtMostOnce: d.AtMostOnce, Spends: d.Spends,
 	}
-	if d.InputSchema.Kind() == '{' {
+	if kind := d.InputSchema.Kind(); kind == '{' || kind == 'f' {
 		// The text as written keeps large numbers exact.
 		fields, _ := jsondoc.AsObject(doc.Text)
 		f.Job.InputSchema = slices.Clone([]byte(fields.Get("inputSchema")))

@@ -33,10 +33,14 @@ async function describe({ path, keys }) {
   return { fields: JSON.parse(JSON.stringify(fields)), others, isDefault, hasHandler: typeof job.handler === 'function' };
 }
 
-// Node leaves the place out of an imported module's syntax error, but --check has it.
-function placeSyntaxError(path) {
-  const [place, , caret] = spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr.split(/\r?\n/);
-  return { line: Number(/:(\d+)$/.exec(place)?.[1] ?? 0), column: (caret?.indexOf('^') ?? 0) + 1 };
+// Finds where in a module its import failed. Node leaves that out of a syntax error, but --check has it.
+function placeFailure(path, thrown) {
+  if (thrown instanceof SyntaxError) {
+    const [place, , caret] = spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr.split(/\r?\n/);
+    if (caret?.includes('^')) return { line: Number(/:(\d+)$/.exec(place)?.[1] ?? 0), column: caret.indexOf('^') + 1 };
+  }
+  const [, line = 0, column = 0] = /^:(\d+):(\d+)/.exec(String(thrown?.stack).split(pathToFileURL(path).href)[1]) ?? [];
+  return { line: Number(line), column: Number(column) };
 }
 
 let running; // aborts the attempt in hand
@@ -80,8 +84,7 @@ async function serve(request) {
   try {
     send({ done: true, description: await (request.keys ? describe(request) : run(request)) });
   } catch (thrown) {
-    const place = request.keys && thrown instanceof SyntaxError ? placeSyntaxError(request.path) : {};
-    send({ done: true, failure: { ...failure(thrown), ...place } });
+    send({ done: true, failure: { ...failure(thrown), ...(request.keys && placeFailure(request.path, thrown)) } });
   }
 }
 

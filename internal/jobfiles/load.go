@@ -54,6 +54,7 @@ type File struct {
 	AsksCatchUp, AsksNoOverlap bool
 	// Unrunnable says why this machine cannot run the handler. That matters only to a worker.
 	Unrunnable jsondoc.Faults
+	Warnings   jsondoc.Faults
 }
 
 func (f File) fault(field jsondoc.Field, message, fix string) jsondoc.Fault {
@@ -62,8 +63,7 @@ func (f File) fault(field jsondoc.Field, message, fix string) jsondoc.Fault {
 
 // A Folder is the loaded job files, in the order of their names.
 type Folder struct {
-	Files    []File
-	Warnings jsondoc.Faults
+	Files []File
 
 	options Options
 	node    *nodePool
@@ -86,7 +86,6 @@ func Load(ctx context.Context, options Options) (*Folder, error) {
 		folder.Close()
 		return nil, err
 	}
-	folder.Warnings = faults
 	return folder, nil
 }
 
@@ -130,6 +129,7 @@ func (f *Folder) add(ctx context.Context, path string) jsondoc.Faults {
 	if i := slices.IndexFunc(f.Files, func(other File) bool { return other.Job.Name == file.Job.Name }); i >= 0 {
 		return append(faults, file.fault("name", fmt.Sprintf("%q is also the name in %s", file.Job.Name, f.Files[i].Path), "rename one of them"))
 	}
+	file.Warnings = faults
 	f.Files = append(f.Files, file)
 	return faults
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rcf/rcf/internal/jsondoc"
@@ -44,7 +45,7 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 		// A module may export more for its own ends, but a default export is the definition alone.
 		if name != "handler" && (module.IsDefault || jsondoc.Nearest(name, known) != "") {
 			fault := file.fault(jsondoc.Field("").Key(name), "unknown key", jsondoc.Suggest(name, known, "check its spelling, or delete it"))
-			fault.Warning = !module.IsDefault
+			fault.Warning = !module.IsDefault && !strings.EqualFold(name, jsondoc.Nearest(name, known))
 			faults = append(faults, fault)
 		}
 	}
@@ -77,7 +78,8 @@ func (f File) importFault(err error) jsondoc.Fault {
 	case errors.Is(err, context.DeadlineExceeded):
 		return f.fault("", fmt.Sprintf("was still loading after %s", importTimeout), "move slow work into the handler")
 	}
-	fault := f.fault("", "cannot be imported: "+err.Error(), "correct the module")
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	fault := f.fault("", "cannot be imported: "+cause, "correct the module")
 	if thrown, ok := errors.AsType[*thrownError](err); ok {
 		fault.Line, fault.Column = thrown.Line, thrown.Column
 	}

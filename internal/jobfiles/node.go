@@ -46,7 +46,7 @@ type spendReceipt struct {
 type thrownError struct {
 	Text          string `json:"text"`
 	PermanentCode string `json:"permanentCode"`
-	// Line and Column place a syntax error.
+	// Line and Column place a failure to import.
 	Line   int `json:"line"`
 	Column int `json:"column"`
 }

@@ -105,7 +105,7 @@ func (o Operator) Fire(ctx context.Context, name, at string) (Firing, error) {
 		return Firing{}, err
 	}
 	firing, err := o.Client.Fire(ctx, name, when)
-	return Firing{name, firing.Slot, firing.RunID, firing.Skipped}, err
+	return Firing{name, firing.Slot.UTC(), firing.RunID, firing.Skipped}, err
 }
 
 // awaitImminentSlot allows for a runner whose clock is a little ahead of ours. It would repeat the slot before, and miss its own.

@@ -119,6 +119,9 @@ func (o Operator) List(ctx context.Context) (JobList, error) {
 	for _, status := range statuses {
 		if file, err := o.file(status.Name); err == nil {
 			retry := file.Job.Retry
+			if file.Job.AtMostOnce {
+				retry.MaxAttempts = 1
+			}
 			list.Jobs = append(list.Jobs, Job{
 				Name: status.Name, Description: file.Description, File: file.Path,
 				Cron: status.Cron, Timezone: status.Zone, Workspace: status.Workspace,
@@ -128,7 +131,7 @@ func (o Operator) List(ctx context.Context) (JobList, error) {
 					BaseDelayMs: retry.BaseDelay.Milliseconds(),
 				},
 				TimeoutMs: cmp.Or(file.Job.Timeout.Milliseconds(), o.Config.TimeoutMs),
-				Paused:    status.Paused, Failures: status.Failures, LastRunAt: status.LastRunAt, NextAt: status.NextAt,
+				Paused:    status.Paused, Failures: status.Failures, LastRunAt: status.LastRunAt, NextAt: status.NextAt.UTC(),
 			})
 		}
 	}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rcf/rcf/internal/jobconfig"
+	"github.com/rcf/rcf/internal/testenv"
+	"github.com/rcf/rcf/jobs"
+)
+
+func init() {
+	scriptCommands["jobs-project"] = jobsProject
+	scriptCommands["jobs-known-since"] = jobsKnownSince
+	scriptCommands["holds-lines"] = holdsLines
+	scriptCommands["await-text"] = awaitText
+	scriptCommands["keep-stdout"] = keepStdout
+	scriptCommands["alert-receiver"] = alertReceiver
+}
+
+// TestJobsOnPostgres repeats the scripts that TestScript runs on SQLite and that do not depend on the database.
+func TestJobsOnPostgres(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(testenv.Root(), "testdata", "script", "jobs_queue_*.txtar"))
+	testenv.Must(t, err)
+	testscript.Run(t, testscript.Params{
+		Files: files, Cmds: scriptCommands, RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Values[testKey{}] = env.T()
+			env.Setenv(jobconfig.URLVariable, testenv.Postgres(env.T().(testing.TB)))
+			return nil
+		},
+	})
+}
+
+// jobsProject applies jobs-background on the SQL queue, with more arguments for add: jobs-project jobs-catch-up
+func jobsProject(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("rcf", append(strings.Fields("define blueprint add --init --no-probes messaging-queue-sql jobs-background"), args...)...))
+}
+
+// jobsKnownSince has a worker register jobs in the past: jobs-known-since 48h nightly hourly
+func jobsKnownSince(ts *testscript.TestScript, _ bool, args []string) {
+	ago, err := time.ParseDuration(args[0])
+	ts.Check(err)
+	config := jobs.Config{Database: ts.Getenv(jobconfig.URLVariable), Clock: jobs.NewManualClock(time.Now().Add(-ago))}
+	if config.Database == "" {
+		config.Database = ts.MkAbs(jobconfig.SQLitePath)
+	}
+	for _, name := range args[1:] {
+		config.Jobs = append(config.Jobs, jobs.Job{Name: name, Handler: func(context.Context, *jobs.Attempt) error { return nil }})
+	}
+	client, err := jobs.Open(context.Background(), config)
+	ts.Check(err)
+	defer client.Close()
+	ts.Check(client.Start(context.Background()))
+}
+
+// holdsLines is holds for JSON lines, which it reads as an array: holds-lines stdout 'length == 3'
+func holdsLines(ts *testscript.TestScript, negated bool, args []string) {
+	lines := strings.ReplaceAll(strings.TrimSpace(ts.ReadFile(args[0])), "\n", ",\n")
+	array := filepath.Join(scriptTest(ts).TempDir(), "lines.json")
+	ts.Check(os.WriteFile(array, []byte("["+lines+"]"), 0o666))
+	holds(ts, negated, []string{array, args[1]})
+}
+
+// awaitText waits until a file matches, and can keep the first group in a variable: await-text err 'at (\S+)' URL
+func awaitText(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[1])
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		text, _ := os.ReadFile(ts.MkAbs(args[0])) // it may not exist yet
+		if found := pattern.FindSubmatch(text); found != nil {
+			if len(args) > 2 {
+				ts.Setenv(args[2], string(found[1]))
+			}
+			return
+		}
+		if time.Since(start) > 2*time.Minute {
+			ts.Fatalf("%s never matched %s:\n%s", args[0], args[1], text)
+		}
+	}
+}
+
+// keepStdout puts the last command's output in a variable: keep-stdout ID
+func keepStdout(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+}
+
+// alertReceiver serves $RECEIVER, and appends each request to a file as {path, body}: alert-receiver alerts
+// Under /broken it answers 500, quoting the path.
+func alertReceiver(ts *testscript.TestScript, _ bool, args []string) {
+	file, err := os.OpenFile(ts.MkAbs(args[0]), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o666)
+	ts.Check(err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		path, _ := json.Marshal(r.URL.Path)
+		fmt.Fprintf(file, `{"path":%s,"body":%s}`+"\n", path, body)
+		if strings.HasPrefix(r.URL.Path, "/broken") {
+			http.Error(w, r.URL.Path, http.StatusInternalServerError)
+		}
+	}))
+	ts.Defer(func() {
+		server.Close()
+		file.Close()
+	})
+	ts.Setenv("RECEIVER", server.URL)
+}
