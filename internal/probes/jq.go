@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -130,7 +131,7 @@ func fileText(dir string, name value) value {
 	if !isText {
 		return fmt.Errorf("file needs a path, not %s", gojq.Preview(name))
 	}
-	text, err := jsondoc.ReadFile(os.DirFS(dir), path)
+	text, err := jsondoc.ReadPath(filepath.Join(dir, path))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
