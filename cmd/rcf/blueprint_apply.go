@@ -38,6 +38,7 @@ type appliedJSON struct {
 	Count          int    `json:"contributionCount"`
 	planJSON
 	Companions []project.Suggestion `json:"companions"`
+	appliedProbes
 }
 
 func (a *app) apply(ctx context.Context, root string, options applyOptions, request apply.Request) error {
@@ -64,8 +65,10 @@ func (a *app) apply(ctx context.Context, root string, options applyOptions, requ
 	if !a.json && !options.quiet && !options.noSuggestions {
 		a.printSuggestions(result.Companions)
 	}
+	result.appliedProbes, err = a.probeApplied(ctx, request.Sources, options)
 	if a.json {
 		result.planJSON = describePlan(plan, options.changeOptions)
+		result.OK = err == nil
 		for _, last := range plan.Outcomes {
 			result.AlreadyApplied = last.Action == apply.Unchanged || last.Action == apply.Amended
 			result.Applied = !options.dryRun && last.Action != apply.Unchanged
@@ -73,7 +76,7 @@ func (a *app) apply(ctx context.Context, root string, options applyOptions, requ
 		}
 		a.printJSON(result)
 	}
-	return nil
+	return err
 }
 
 func mayNeedAsking(source apply.Source) bool {

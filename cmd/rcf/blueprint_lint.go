@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/probes"
 )
 
 func newLintCommand(a *app) *cobra.Command {
@@ -29,7 +29,7 @@ Its references are resolved in this project, or in a new one if there is none.`,
 }
 
 func (a *app) lint(ctx context.Context, typed string, strict bool) error {
-	_, faults, err := a.inspect(ctx, typed)
+	faults, err := a.inspect(ctx, typed)
 	if err != nil {
 		return err
 	}
@@ -57,23 +57,23 @@ func (a *app) lint(ctx context.Context, typed string, strict bool) error {
 	return nil
 }
 
-// inspect loads and checks a blueprint, inside a project or not. There is no blueprint if a fault stopped its loading.
-func (a *app) inspect(ctx context.Context, typed string) (*blueprint.Blueprint, jsondoc.Faults, error) {
+// inspect loads and checks a blueprint, inside a project or not.
+func (a *app) inspect(ctx context.Context, typed string) (jsondoc.Faults, error) {
 	anywhere := changeOptions{create: true}
 	root, err := a.rootFor(anywhere)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	bp, _, err := a.finder(root).Find(ctx, typed)
 	faults, isBad := errors.AsType[jsondoc.Faults](err)
 	if isBad {
-		return nil, faults, nil
+		return faults, nil
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	draft, err := a.peek(ctx, root, anywhere)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return bp, draft.Lint(bp), nil
+	return append(draft.Lint(bp), probes.Lint(bp)...), nil
 }

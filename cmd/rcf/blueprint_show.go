@@ -12,6 +12,7 @@ import (
 
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/probes"
 )
 
 func newShowCommand(a *app) *cobra.Command {
@@ -33,18 +34,14 @@ type shownBlueprint struct {
 	blueprint.Definition
 	Documents []shownDocument `json:"contributions"`
 	// Providers are the blueprints on the shelf that meet its gate.
-	Providers []string     `json:"providers"`
-	Probes    []shownProbe `json:"probes"`
+	Providers []string        `json:"providers"`
+	Probes    []*probes.Probe `json:"probes"`
+	NotRun    []probes.NotRun `json:"notRun"`
 }
 
 type shownDocument struct {
 	blueprint.Contribution
 	Title string `json:"title"`
-}
-
-type shownProbe struct {
-	Name    string   `json:"name"`
-	Anchors []string `json:"anchors"`
 }
 
 func (a *app) show(ctx context.Context, typed string) error {
@@ -60,7 +57,8 @@ func (a *app) show(ctx context.Context, typed string) error {
 	if faults.Err() != nil {
 		return faults
 	}
-	shown := shownBlueprint{Definition: bp.Definition, Providers: a.shelf.Providers(bp.Requires()...)}
+	suite := probes.Read(bp)
+	shown := shownBlueprint{Definition: bp.Definition, Providers: a.shelf.Providers(bp.Requires()...), Probes: suite.Probes, NotRun: suite.NotRun}
 	for _, document := range documents {
 		var named struct {
 			Title string `json:"title"`
@@ -148,7 +146,10 @@ func (s shownBlueprint) asks() (lines []string) {
 
 func (s shownBlueprint) checks() (lines []string) {
 	for _, probe := range s.Probes {
-		lines = append(lines, probe.Name+": "+strings.Join(probe.Anchors, ", "))
+		lines = append(lines, probe.Name+": "+probe.Description, "  "+strings.Join(probe.Anchors, ", "))
+	}
+	for _, probe := range s.NotRun {
+		lines = append(lines, probe.Name+" is not run: "+probe.Reason)
 	}
 	return lines
 }

@@ -19,7 +19,10 @@ import (
 
 func init() {
 	register("rcf", func(a *app) *cobra.Command {
-		return a.group("probe", "Check the project's code against its blueprints")
+		probe := a.group("probe", "Check the project's code against its blueprints")
+		probe.Example = `  rcf probe list
+  rcf probe run --require-subject`
+		return probe
 	})
 }
 

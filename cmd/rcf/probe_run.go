@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/probes"
-	"github.com/rcf/rcf/internal/project"
 )
 
 func init() { register("probe", newProbeRunCommand) }
@@ -103,19 +101,6 @@ func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRu
 		return exitFailed
 	}
 	return err
-}
-
-// runProbes runs the probes of blueprints that have just been applied, and prints the outcome unless --json is on.
-// The run has no reports if they have no probes, or if this command is itself part of a probe.
-func (a *app) runProbes(ctx context.Context, p *project.Project, slugs []string, quiet bool) (*probeRun, error) {
-	if len(slugs) == 0 || os.Getenv(probes.InProbeVariable) != "" {
-		return &probeRun{}, nil
-	}
-	choice, err := a.chooseProbesIn(ctx, p, slugs)
-	if err != nil || len(choice.probes) == 0 {
-		return &probeRun{}, err
-	}
-	return a.runChosenProbes(ctx, choice, probeRunOptions{quiet: quiet})
 }
 
 func (a *app) runChosenProbes(ctx context.Context, choice *probeChoice, options probeRunOptions) (*probeRun, error) {

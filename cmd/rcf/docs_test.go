@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/testenv"
+)
+
+var (
+	// fenced matches a code block with its language, and the file that the sentence before it says to save it as.
+	fenced       = regexp.MustCompile("(?s)(?:Save this as\\s`([^`]+)`:\n\n)?```(\\w*)\n(.*?)```\n")
+	expectedExit = regexp.MustCompile(`(?m)^(.*)  # exits (\d)$`)
+	shownCommand = regexp.MustCompile("(?m)(?:^\\s*(?:\\$ |- |run: |- run: )?|`)(rcf [-a-z][^`\n|>#&]*)")
+)
+
+// TestGuidesWork follows each page in an empty folder: it saves the files that it says to, and runs its sh blocks.
+func TestGuidesWork(t *testing.T) {
+	bash := testenv.Program(t, "bash")
+	for _, page := range []string{"README.md", "docs/blueprints.md", "docs/upgrading.md", "docs/authoring.md"} {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			script := "mkdir work && cd work\n"
+			for _, block := range fenced.FindAllStringSubmatch(readPage(t, page), -1) {
+				switch file, language, text := block[1], block[2], block[3]; {
+				case file != "":
+					script += fmt.Sprintf("cat >%s <<'END'\n%sEND\n", file, text)
+				case language == "sh":
+					text = strings.ReplaceAll(text, "go run ./cmd/rcf", "rcf")
+					script += expectedExit.ReplaceAllString(text, `code=0; $1 || code=$$?; [ $$code = $2 ]`)
+				}
+			}
+			follow := exec.Command(bash, "-exc", script)
+			follow.Dir = t.TempDir()
+			if output, err := follow.CombinedOutput(); err != nil || !strings.Contains(string(output), "+ rcf ") {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
+func TestEveryVerbHasARealExample(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if !cmd.Hidden && !strings.Contains(cmd.Example, "rcf ") {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
+		checkCommands(t, cmd.CommandPath(), cmd.Example)
+		for _, verb := range cmd.Commands() {
+			visit(verb)
+		}
+	}
+	visit(newRootCommand(newApp(nil)))
+}
+
+// checkCommands looks up the verb and the flags of each command in a text.
+func checkCommands(t *testing.T, where, text string) {
+	t.Helper()
+	for _, match := range shownCommand.FindAllStringSubmatch(text, -1) {
+		words, _ := shellquote.Split(match[1])
+		if len(words) < 2 {
+			continue
+		}
+		root := newRootCommand(newApp(words[1:]))
+		root.InitDefaultCompletionCmd()
+		verb, rest, _ := root.Find(words[1:])
+		verb.InitDefaultHelpFlag()
+		verb.InitDefaultVersionFlag()
+		_ = verb.ParseFlags(rest) // a placeholder is no value, and flags are looked up below
+		if !verb.HasParent() || verb.HasSubCommands() && verb.Use == verb.Name() {
+			if args := verb.Flags().Args(); len(args) > 0 && args[0] == strings.ToLower(args[0]) {
+				t.Errorf("%s: %s: unknown verb %s", where, match[1], args[0])
+			}
+		}
+		for _, word := range rest {
+			name, isFlag := strings.CutPrefix(word, "--")
+			name, _, _ = strings.Cut(name, "=")
+			if flag := verb.Flag(name); isFlag && name != "" && (flag == nil || flag.Hidden && !strings.HasPrefix(name, "allow-")) {
+				t.Errorf("%s: %s: unknown flag --%s", where, match[1], name)
+			}
+		}
+	}
+}
+
+func readPage(t *testing.T, page string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testenv.Root(), page))
+	testenv.Must(t, err)
+	return string(text)
+}
