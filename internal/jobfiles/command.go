@@ -103,7 +103,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 
 // recordSpend reads a whole number from each line of the file.
 func recordSpend(ctx context.Context, attempt *jobs.Attempt, path string) error {
-	raw, err := jsondoc.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	raw, err := jsondoc.ReadPath(path)
 	if err != nil {
 		return err
 	}

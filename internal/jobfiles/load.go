@@ -113,7 +113,7 @@ func (f *Folder) fileAt(path string) File {
 
 func (f *Folder) add(ctx context.Context, path string) jsondoc.Faults {
 	file := f.fileAt(path)
-	raw, err := jsondoc.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	raw, err := jsondoc.ReadPath(path)
 	if err != nil {
 		return jsondoc.Faults{file.fault("", "cannot be read: "+err.Error(), "make it a readable file, or delete it")}
 	}

@@ -2,6 +2,7 @@ package jobfiles
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 
 	"github.com/rcf/rcf/internal/jsondoc"
@@ -19,7 +20,7 @@ func GuessNames(dir string) []string {
 		if !isJobFile(entry.Name()) {
 			continue
 		}
-		raw, _ := jsondoc.ReadFile(os.DirFS(dir), entry.Name())
+		raw, _ := jsondoc.ReadPath(filepath.Join(dir, entry.Name()))
 		for _, spelling := range spellings {
 			if found := spelling.FindSubmatch(jsondoc.Text(raw)); found != nil {
 				names = append(names, string(found[1]))
