@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rcf/rcf/internal/procgroup"
+	"github.com/rcf/rcf/internal/testenv"
+)
+
+func init() {
+	scriptCommands["example"] = copyExample
+	scriptCommands["gomodule"] = goModule
+	scriptCommands["swap"] = swap
+	scriptCommands["serves"] = serves
+}
+
+// copyExample copies an example into the current folder, and links its packages: example bullmq
+func copyExample(ts *testscript.TestScript, _ bool, args []string) {
+	dir := filepath.Join(testenv.Root(), "examples", args[0])
+	if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
+		packages := filepath.Join(dir, "node_modules")
+		if _, err := os.Stat(packages); err != nil {
+			testenv.Skip(scriptTest(ts), "needs npm ci --prefix examples/"+args[0])
+		}
+		ts.Check(os.Symlink(packages, ts.MkAbs("node_modules")))
+	}
+	// Not what trying the example in the checkout has left there.
+	for _, pattern := range []string{"*.json", "*.mjs", "*.py", "src/*", "rcf/probes.json", "rcf/*.mjs", "rcf/*.py"} {
+		names, err := fs.Glob(os.DirFS(dir), pattern)
+		ts.Check(err)
+		for _, name := range names {
+			ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(name)), 0o777))
+			ts.Check(os.WriteFile(ts.MkAbs(name), []byte(ts.ReadFile(filepath.Join(dir, name))), 0o666))
+		}
+	}
+}
+
+// goModule makes the current folder a module that uses this checkout, offline and with the
+// caches of the test's own build: gomodule example.com/shop
+func goModule(ts *testscript.TestScript, _ bool, args []string) {
+	goProgram := testenv.Program(scriptTest(ts), "go")
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
+		value, err := exec.Command(goProgram, "env", name).Output()
+		ts.Check(err)
+		ts.Setenv(name, strings.TrimSpace(string(value)))
+	}
+	ts.Setenv("GOPROXY", "off")
+	for _, name := range []string{"go.mod", "go.sum"} {
+		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(ts.ReadFile(filepath.Join(testenv.Root(), name))), 0o666))
+	}
+	const ours = "github.com/rcf/rcf"
+	ts.Check(ts.Exec("go", "mod", "edit", "-module", args[0], "-require", ours+"@v0.0.0", "-replace", ours+"="+testenv.Root()))
+}
+
+// swap replaces text that occurs exactly once in a file: swap src/jobs.mjs OLD NEW
+func swap(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if count := strings.Count(text, args[1]); count != 1 {
+		ts.Fatalf("%s holds %q %d times", args[0], args[1], count)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o666))
+}
+
+// serves runs a program that never exits until it has printed some text: serves TEXT PROGRAM [ARG...]
+func serves(ts *testscript.TestScript, _ bool, args []string) {
+	output, input, err := os.Pipe()
+	ts.Check(err)
+	defer output.Close()
+	cmd := exec.Command(args[1], args[2:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), input, input
+	cmd.Env = append(os.Environ(), "REDIS_URL="+ts.Getenv("REDIS_URL"), "TMPDIR="+ts.Getenv("TMPDIR"))
+	group, err := procgroup.Start(cmd)
+	input.Close()
+	ts.Check(err)
+
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	end := func() { _ = group.End(time.Second) } // it dies of the signal
+	defer end()
+	context.AfterFunc(ctx, end)
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		ts.Logf("%s", lines.Text())
+		if strings.Contains(lines.Text(), args[0]) {
+			return
+		}
+	}
+	ts.Fatalf("it never printed %q", args[0])
+}
