@@ -21,6 +21,8 @@ type Probe struct {
 	Jobs []jobs.Job
 	// RunLog takes the run log as the service writes it, one JSON record a line.
 	RunLog io.Writer
+	// Verbose asks that the service's own loggers write every level, so that the probe can look for leaks.
+	Verbose bool
 }
 
 // Serve answers rcf on stdin and stdout until stdin closes or ctx ends, and then deletes what the
@@ -33,7 +35,7 @@ type Probe struct {
 //   - Schema becomes a scratch schema.
 //   - Clock becomes the one that rcf moves, and the sink in Alerts one that rcf plays.
 //   - ExternalCron is switched on if the probe plays the timer.
-//   - Logger is given every level if the probe asks for a verbose log.
+//   - Logger is given every level if the probe is Verbose.
 func Serve(ctx context.Context, name string, configure func(Probe) (jobs.Config, error)) error {
 	wire := os.Stdout
 	os.Stdout = os.Stderr

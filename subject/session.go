@@ -47,7 +47,7 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 	if s.place.Namespace == "" || s.config != nil || s.ended {
 		return errors.New("start comes once, after initialize")
 	}
-	probe := Probe{RunLog: &runLog{rcf: rcf}}
+	probe := Probe{RunLog: &runLog{rcf: rcf}, Verbose: params.Verbose}
 	for _, job := range params.Jobs {
 		probe.Jobs = append(probe.Jobs, rcf.define(job))
 	}
