@@ -28,8 +28,12 @@ func analyze(t *testing.T, args ...string) string {
 
 func TestSystemdKeepsTheSlots(t *testing.T) {
 	elapse := regexp.MustCompile(`(?:Next elapse|Iter\S* #\d+): \w+ (\S+ \S+) UTC`)
-	for _, expression := range append(schedules(60), "0 0 1,15 * 5", "0 0 */2 * 5-7", "* * * * *") {
-		job := jobs.Job{Name: "job", Cron: expression, Zone: "Asia/Kolkata"}
+	// Few have a zone, since systemd forks for each slot of those.
+	definitions := []jobs.Job{{Cron: "0 9 1,15 * 5", Zone: "Europe/Paris"}, {Cron: "0 0 */2 * 5-7"}, {Cron: "* * * * *"}}
+	for _, expression := range schedules(60) {
+		definitions = append(definitions, jobs.Job{Cron: expression})
+	}
+	for _, job := range definitions {
 		var calendars []string
 		for line := range strings.Lines(export(t, "systemd", options, job).Files[1].Content) {
 			if calendar, ok := strings.CutPrefix(strings.TrimSpace(line), "OnCalendar="); ok {

@@ -73,7 +73,11 @@ func (e *exposition) sample(value float64, labels ...string) {
 		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(strings.ToValidUTF8(pair[1], "\ufffd"))
 		pairs = append(pairs, pair[0]+`="`+escaped+`"`)
 	}
-	fmt.Fprintf(e, "%s{%s} %s\n", e.name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'f', -1, 64))
+	series := e.name
+	if pairs != nil {
+		series += "{" + strings.Join(pairs, ",") + "}"
+	}
+	fmt.Fprintf(e, "%s %s\n", series, strconv.FormatFloat(value, 'f', -1, 64))
 }
 
 // Prometheus keeps the label job for its targets.
