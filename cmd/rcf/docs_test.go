@@ -24,27 +24,34 @@ var (
 
 // TestGuidesWork follows each page in an empty folder: it saves the files that it says to, and runs its sh blocks.
 func TestGuidesWork(t *testing.T) {
-	bash := testenv.Program(t, "bash")
 	for _, page := range []string{"README.md", "docs/blueprints.md", "docs/upgrading.md", "docs/authoring.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			script := "mkdir work && cd work\n"
-			for _, block := range fenced.FindAllStringSubmatch(readPage(t, page), -1) {
-				switch file, language, text := block[1], block[2], block[3]; {
-				case file != "":
-					script += fmt.Sprintf("cat >%s <<'END'\n%sEND\n", file, text)
-				case language == "sh":
-					text = strings.ReplaceAll(text, "go run ./cmd/rcf", "rcf")
-					script += expectedExit.ReplaceAllString(text, `code=0; $1 || code=$$?; [ $$code = $2 ]`)
-				}
-			}
-			follow := exec.Command(bash, "-exc", script)
-			follow.Dir = t.TempDir()
-			if output, err := follow.CombinedOutput(); err != nil || !strings.Contains(string(output), "+ rcf ") {
-				t.Errorf("%v\n%s", err, output)
-			}
+			followGuide(t, readPage(t, page))
 		})
 	}
+}
+
+// followGuide returns all that a page's commands print.
+func followGuide(t *testing.T, page string) string {
+	t.Helper()
+	script := "mkdir work && cd work\n"
+	for _, block := range fenced.FindAllStringSubmatch(page, -1) {
+		switch file, language, text := block[1], block[2], block[3]; {
+		case file != "":
+			script += fmt.Sprintf("cat >%s <<'END'\n%sEND\n", file, text)
+		case language == "sh":
+			text = strings.ReplaceAll(text, "go run ./cmd/rcf", "rcf")
+			script += expectedExit.ReplaceAllString(text, `code=0; $1 || code=$$?; [ $$code = $2 ]`)
+		}
+	}
+	follow := exec.Command(testenv.Program(t, "bash"), "-exc", script)
+	follow.Dir = t.TempDir()
+	output, err := follow.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "+ rcf ") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return string(output)
 }
 
 func TestEveryVerbHasARealExample(t *testing.T) {

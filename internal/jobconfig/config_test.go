@@ -27,7 +27,8 @@ func applied(t *testing.T, answers map[string]string, slugs string) (*project.Pr
 	var request apply.Request
 	var parameters []string
 	for slug := range strings.FieldsSeq(slugs) {
-		loaded, err := shelf.Load(slug)
+		folder, _ := shelf.Folder(slug)
+		loaded, err := blueprint.Load(slug, folder)
 		testenv.Must(t, err)
 		request.Sources = append(request.Sources, apply.Source{Blueprint: loaded, Origin: project.Origin{Kind: project.FromPath, Location: slug}})
 		for _, elicit := range loaded.Elicits {
