@@ -39,7 +39,7 @@ linters:
             - { pkg: golang.org/x/term, desc: only cmd/rcf knows terminals }
         blueprint:
           list-mode: lax
-          files: ["**/internal/blueprint/**", "**/internal/jsondoc/**"]
+          files: ["**/internal/blueprint/**", "**/internal/jsondoc/**", "!$test"]
           allow: [github.com/rcf/rcf/internal/jsondoc]
           deny:
             - { pkg: github.com/rcf/rcf, desc: blueprint stands on jsondoc alone }
