@@ -45,6 +45,23 @@ func BenchmarkProcesses(b *testing.B) {
 	}
 }
 
+// BenchmarkProbeRun times a run of jobs-background's probes, beside a run of each one alone.
+func BenchmarkProbeRun(b *testing.B) {
+	rcf := buildForRelease(b)
+	watch := stopwatch{b, b.TempDir(), map[string][]time.Duration{}}
+	watch.run(rcf, "define", "blueprint", "add", "--init", "messaging-queue-sql", "jobs-background", "--no-probes")
+	scripts, _ := filepath.Glob(filepath.Join(watch.dir, "rcf/blueprints/jobs-background/contributions/probes/*.txtar"))
+	for b.Loop() {
+		watch.time("together", []string{rcf, "probe", "run", "jobs-background"})
+		alone := stopwatch{b, watch.dir, map[string][]time.Duration{}}
+		for _, script := range scripts {
+			alone.time("each", []string{rcf, "probe", "run", "jobs-background/" + strings.TrimSuffix(filepath.Base(script), ".txtar")})
+		}
+		watch.times["slowest"] = append(watch.times["slowest"], slices.Max(alone.times["each"]))
+	}
+	watch.report("together/slowest")
+}
+
 func buildForRelease(b *testing.B) string {
 	rcf := filepath.Join(b.TempDir(), "rcf")
 	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", rcf, ".")

@@ -36,7 +36,7 @@ func (a *app) probeApplied(ctx context.Context, sources []apply.Source, options 
 	}
 	run, err := a.runProbes(ctx, trusted, options.quiet)
 	if err != nil {
-		a.explain(err)
+		_, _ = a.explain(err) // whatever it is, the blueprints are applied, which only exit 1 says
 	} else if run != nil {
 		result.Run = new(run.describe())
 	}

@@ -11,7 +11,7 @@ import (
 func paceCollector() {
 	const (
 		untilFirst = 300
-		afterwards = 40
+		afterwards = 30
 	)
 	if os.Getenv("GOGC") != "" {
 		return

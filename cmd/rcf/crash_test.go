@@ -78,8 +78,8 @@ func TestKilledChanges(t *testing.T) {
 
 func killWhen(t *testing.T, cmd *exec.Cmd, isDue func() bool, delay time.Duration) {
 	testenv.Must(t, cmd.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan bool, 1)
+	go func() { ended <- cmd.Wait() == nil }()
 	for len(ended) == 0 && !isDue() {
 		time.Sleep(50 * time.Microsecond)
 	}

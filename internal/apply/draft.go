@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -138,17 +139,17 @@ func (d *Draft) read(name string) ([]byte, error) {
 	if !d.hasFolder(path.Dir(name)) {
 		return nil, nil
 	}
-	info, err := fs.Stat(d.before.Files, name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	file, err := d.before.Files.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	case err != nil:
+	} else if err != nil {
 		return nil, cmp.Or(d.confine(name), err)
-	case !info.Mode().IsRegular():
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return nil, jsondoc.Faults{{File: name, Message: "is not a plain file", Fix: "move it out of the way"}}
 	}
-	data, err := fs.ReadFile(d.before.Files, name)
-	return append([]byte{}, data...), err
+	return io.ReadAll(file)
 }
 
 // hasFolder spares a look for each file of a folder that is new.

@@ -144,13 +144,12 @@ func (l *listing) visit(name string, entry fs.DirEntry, err error) error {
 }
 
 func (l *listing) ignores(name string, entry fs.DirEntry) bool {
-	switch base := entry.Name(); {
-	case base == "rcf":
+	base := entry.Name()
+	if base == "rcf" {
 		_, err := fs.Stat(l.fsys, name+"/manifest.json")
 		return err == nil
-	default:
-		return base[0] == '.' || base == "node_modules" || base == "__pycache__"
 	}
+	return base[0] == '.' || base == "node_modules" || base == "__pycache__"
 }
 
 func (l *listing) addFile(name string, entry fs.DirEntry) {

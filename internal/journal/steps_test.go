@@ -79,8 +79,9 @@ func TestEveryWriteStepCanFail(t *testing.T) {
 		for _, failure := range []journal.Failure{journal.Once, journal.Kill, journal.PowerCut} {
 			t.Run(change.name+"/"+string(failure), func(t *testing.T) {
 				t.Parallel()
-				steps := 0
-				for dir := t.TempDir(); failStep(t, dir, steps, failure, batch, old, whole); steps++ {
+				dir, steps := t.TempDir(), 0
+				for failStep(t, dir, steps, failure, batch, old, whole) {
+					steps++
 				}
 				if steps < len(batch.Changes) {
 					t.Fatalf("only %d steps for %d files", steps, len(batch.Changes))

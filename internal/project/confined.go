@@ -6,6 +6,8 @@ import (
 	"syscall"
 )
 
+const readAtOnce = os.O_RDONLY | syscall.O_NONBLOCK
+
 // Confined returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
 // Opening a file there never waits, even if it is a named pipe.
 func Confined(dir string) fs.FS {
@@ -13,7 +15,7 @@ func Confined(dir string) fs.FS {
 	if err != nil {
 		return unopened{err}
 	}
-	return confined{root.FS().(listedFS), root}
+	return confined{root.FS().(listedFS), opener(root)}
 }
 
 type listedFS interface {
@@ -24,14 +26,14 @@ type listedFS interface {
 
 type confined struct {
 	listedFS
-	root *os.Root
+	open func(name string) (*os.File, error)
 }
 
 func (c confined) Open(name string) (fs.File, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	file, err := c.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := c.open(name)
 	if err != nil {
 		return nil, err
 	}

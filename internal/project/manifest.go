@@ -67,7 +67,7 @@ type Resolution struct {
 func parseManifest(raw []byte) (*Manifest, error) {
 	doc, faults := jsondoc.ParseTidied(ManifestPath, raw, func(pointer, value string) string {
 		section, _, _ := strings.Cut(strings.TrimPrefix(pointer, "/"), "/")
-		switch modelled := strings.Contains(" version prd tad bs blueprints ", " "+section+" "); {
+		switch modelled := slices.Contains([]string{"version", "prd", "tad", "bs", "blueprints"}, section); {
 		case modelled && path.Base(pointer) == "version":
 			return blueprint.CleanVersion(value)
 		case modelled && path.Base(pointer) == "path":

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package project
+
+import "os"
+
+func opener(root *os.Root) func(name string) (*os.File, error) {
+	return func(name string) (*os.File, error) { return root.OpenFile(name, readAtOnce, 0) }
+}
