@@ -29,6 +29,7 @@ func (p Probe) Checks() []Check {
 		failures[failure.Result] = failure
 	}
 	var checks []Check
+	explained := ""
 	for i, result := range p.Report.Results {
 		check := Check{Failure: failures[i], Status: Fail}
 		check.Check = cmp.Or(check.Check, result.Detail)
@@ -37,6 +38,12 @@ func (p Probe) Checks() []Check {
 		}
 		if result.Verdict == probes.Pass || result.Verdict == probes.Warn {
 			check.Status = Status(result.Verdict)
+		}
+		// Failures in a row of one criterion spell it out once.
+		if check.Status != Pass && check.Anchor != explained && check.Criterion != "" {
+			explained, check.Criterion = check.Anchor, check.Anchor+": "+check.Criterion
+		} else {
+			check.Criterion = check.Anchor
 		}
 		checks = append(checks, check)
 	}
@@ -48,17 +55,10 @@ func (p Probe) Failures() []Check {
 	return slices.DeleteFunc(p.Checks(), func(c Check) bool { return c.Status == Pass })
 }
 
-// Trouble names a failure that is not a broken rule, and is empty for one that is.
-func (c Check) Trouble() string {
-	return map[probes.Cause]string{probes.SetUp: "set-up trouble", probes.BadScript: "a mistake in the probe", probes.BadWaiver: "waiver"}[c.Cause]
-}
-
-// Headline says in one line what did not pass.
+// Headline says in one line what did not pass, and whether that was a rule.
 func (c Check) Headline() string {
-	if lead := cmp.Or(c.Trouble(), c.Anchor); lead != "" {
-		return lead + ": " + c.Check
-	}
-	return c.Check
+	causes := map[probes.Cause]string{probes.SetUp: "set-up trouble", probes.BadScript: "bad probe", probes.BadWaiver: "bad waiver"}
+	return cmp.Or(causes[c.Cause], "failed check") + ": " + c.Check
 }
 
 // Place is the script's file and line, if they are known.

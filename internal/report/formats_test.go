@@ -49,7 +49,7 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 	if file.Tests != 2 || file.Failures != 1 || file.Errors != 1 || file.Skipped != 0 || file.Time != "0.400" {
 		t.Fatalf("the totals are wrong: %+v", file)
 	}
-	want := outcome{"AC-1: one charge", "AC-1: one charge\n  expected: 1\n  seen: 2\n  at: rcf/charge.txtar:7\nsubject: shop (node subject.mjs)\nrerun: rcf probe run billing/charge"}
+	want := outcome{"failed check: one charge", "failed check: one charge\n  criterion: AC-1\n  expected: 1\n  seen: 2\n  at: rcf/charge.txtar:7\nsubject: shop (node subject.mjs)\nrerun: rcf probe run billing/charge"}
 	if diff := cmp.Diff(want, file.Cases[0].Failure); diff != "" {
 		t.Error(diff)
 	}
@@ -66,10 +66,10 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 func TestAnnotations(t *testing.T) {
 	refund := waived(failing(passing("refund"), "AC-3", probes.BrokenRule))
 	refund.Subject.Kind = probes.ReferenceSubject
-	const facts = ": one charge%0A  expected: 1%0A  seen: 2%0A  at: "
+	const facts = "%0A  expected: 1%0A  seen: 2%0A  at: "
 	want := []string{
-		"::error file=apps/a%2Cb/rcf/charge.txtar,line=7,title=billing/charge::AC-1" + facts + "rcf/charge.txtar:7%0Asubject: shop (node subject.mjs)%0Arerun: rcf probe run billing/charge",
-		"::warning file=apps/a%2Cb/rcf/refund.txtar,line=7,title=billing/refund::AC-3" + facts +
+		"::error file=apps/a%2Cb/rcf/charge.txtar,line=7,title=billing/charge::failed check: one charge%0A  criterion: AC-1" + facts + "rcf/charge.txtar:7%0Asubject: shop (node subject.mjs)%0Arerun: rcf probe run billing/charge",
+		"::warning file=apps/a%2Cb/rcf/refund.txtar,line=7,title=billing/refund::failed check: one charge%0A  criterion: AC-3" + facts +
 			"rcf/refund.txtar:7%0Awaived until 2027-01-01: being rewritten%0Asubject: rcf's reference subject%0Arerun: rcf probe run billing/refund",
 		"::notice title=rcf probes::" + report.ReferenceWarning,
 	}

@@ -95,7 +95,7 @@ func newJUnitCase(slug string, probe Probe) junitCase {
 		lines = append(lines, "subject: "+subject)
 	}
 	for _, check := range probe.Checks() {
-		lines = append(lines, string(check.Status)+" "+check.Headline())
+		lines = append(lines, string(check.Status)+" "+check.Check)
 	}
 	test.Time = seconds(probe.Report.Extra.DurationMs)
 	test.Stdout, test.Stderr = inertInJUnit(strings.Join(lines, "\n")), inertInJUnit(probe.Report.Extra.Stderr)

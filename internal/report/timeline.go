@@ -17,14 +17,15 @@ const (
 
 // A timeline is a probe's history as rows, with marks on one axis of time.
 type timeline struct {
-	Rows    []row
-	Ticks   []tick
-	Omitted int
+	Rows     []row
+	Ticks    []tick
+	OriginMs int64
+	Omitted  int
 }
 
 type tick struct {
-	Label string
-	Left  float64
+	AtMs int64
+	Left float64
 }
 
 // A row is a moment, or a request together with its answer. Left and Width are per cent of the axis.
@@ -138,11 +139,11 @@ func gist(data jsondoc.Raw) string {
 	}
 	object, _ := jsondoc.AsObject(data)
 	var parts []string
-	for _, name := range []string{"jobName", "attempts", "terminalErrorCode", "outcome", "name", "now", "cron", "namespace", "message"} {
+	for _, name := range []string{"jobName", "attempts", "terminalErrorCode", "outcome", "name", "now", "cron", "namespace", "message", "jobId"} {
 		value := object.Get(name)
 		text, isString := jsondoc.AsString(value)
 		switch {
-		case name == "message" && parts != nil, name == "attempts" && string(value) == "0":
+		case (name == "message" || name == "jobId") && parts != nil, name == "attempts" && string(value) == "0":
 		case name == "attempts" && value != nil:
 			parts = append(parts, "attempt "+string(value))
 		case isString:
@@ -156,17 +157,25 @@ func gist(data jsondoc.Raw) string {
 }
 
 // place scales the rows to an axis that ends at end, and gives that a few round ticks.
+// The axis leaves out the subject's start, which can take far longer than all that follows.
 func (t *timeline) place(end int64) {
-	percent := func(ms int64) float64 { return math.Round(1e4*float64(max(ms, 0))/float64(end)) / 100 }
-	for i := range t.Rows {
-		t.Rows[i].Left, t.Rows[i].Width = percent(t.Rows[i].AtMs), percent(t.Rows[i].TookMs)
+	if len(t.Rows) > 2 && t.Rows[1].Name == "initialize" && t.Rows[1].Tone == "" {
+		t.OriginMs = min(max(t.Rows[1].AtMs+t.Rows[1].TookMs, 0), end-1)
+	}
+	span := end - t.OriginMs
+	percent := func(at int64) float64 { return math.Round(1e4*float64(max(at-t.OriginMs, 0))/float64(span)) / 100 }
+	for i, r := range t.Rows {
+		t.Rows[i].Left = percent(r.AtMs)
+		t.Rows[i].Width = math.Round(100*(percent(r.AtMs+r.TookMs)-percent(r.AtMs))) / 100
 	}
 	step := int64(1)
-	for i := 0; end/step > 4; i++ {
-		step = step * []int64{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10, 20
+	for i := 0; span/step > 5; i++ {
+		step = step / []int64{1, 2, 1}[i%3] * []int64{2, 5, 2}[i%3] // 1, 2, 5, 10, 20
 	}
-	for i := range end/step + 1 {
-		t.Ticks = append(t.Ticks, tick{duration(i * step), percent(i * step)})
+	for n := range span/step + 2 {
+		if at := (t.OriginMs/step + n) * step; t.OriginMs <= at && at <= end {
+			t.Ticks = append(t.Ticks, tick{at, percent(at)})
+		}
 	}
 }
 

@@ -34,9 +34,21 @@ func TestAnAnswerJoinsOnlyItsOwnRequest(t *testing.T) {
 }
 
 func TestTicksAreRound(t *testing.T) {
-	for end, want := range map[int64]string{0: "[{0 ms 0} {1 ms 100}]", 250: "[{0 ms 0} {100 ms 40} {200 ms 80}]", 2000: "[{0 ms 0} {500 ms 25} {1 s 50} {1.5 s 75} {2 s 100}]"} {
+	for end, want := range map[int64]string{0: "[{0 0} {1 100}]", 20: "[{0 0} {5 25} {10 50} {15 75} {20 100}]", 400: "[{0 0} {100 25} {200 50} {300 75} {400 100}]"} {
 		if got := fmt.Sprint(newTimeline(&probes.Report{Extra: probes.Extra{DurationMs: end}}).Ticks); got != want {
 			t.Errorf("up to %d ms they are %s", end, got)
 		}
+	}
+}
+
+func TestTheAxisLeavesOutTheSubjectsStart(t *testing.T) {
+	line := newTimeline(&probes.Report{Extra: probes.Extra{DurationMs: 1450, History: []probes.Entry{
+		{AtMs: 5, Kind: probes.Process, Name: "started"},
+		{AtMs: 5, Kind: probes.Called, Name: "initialize"}, {AtMs: 1050, Kind: probes.Answered, Name: "initialize"},
+		{AtMs: 1150, Kind: probes.Called, Name: "settle"}, {AtMs: 1350, Kind: probes.Answered, Name: "settle"},
+	}}})
+	got := fmt.Sprint(line.Ticks, line.Rows[1].Width, line.Rows[2].Left, line.Rows[2].Width)
+	if want := "[{1100 12.5} {1200 37.5} {1300 62.5} {1400 87.5}] 0 25 50"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
