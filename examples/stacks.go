@@ -54,7 +54,7 @@ func Stacks() []Stack {
 		Name: "bullmq", About: "Node with BullMQ, on Redis",
 		Adapter: []string{"rcf/subject.mjs", "rcf/rpc.mjs"}, Starter: "src/jobs.mjs",
 		Setup: []Step{
-			{"install whichever of these the project lacks", "npm install bullmq ioredis cron-parser"},
+			{"install whichever of these the project lacks (only the starter needs cron-parser)", "npm install bullmq ioredis cron-parser"},
 			{"have a Redis for tests at REDIS_URL, or else on 127.0.0.1:6379", ""},
 		},
 		Blueprints: []string{"messaging-queue-external", "jobs-background", "--answer", "queue-name=BullMQ"},

@@ -139,4 +139,5 @@ func (a *app) printAdapterPlan(plan *adapterPlan) {
 			a.stdout.linef("       %s", step.Command)
 		}
 	}
+	a.stdout.linef("The guide is examples/%s/README.md, in rcf's repository.", plan.Stack)
 }

@@ -19,6 +19,8 @@ import (
 func init() {
 	scriptCommands["example"] = copyExample
 	scriptCommands["gomodule"] = goModule
+	scriptCommands["packages"] = linkPackages
+	scriptCommands["snippet"] = snippet
 	scriptCommands["swap"] = swap
 	scriptCommands["serves"] = serves
 }
@@ -27,11 +29,7 @@ func init() {
 func copyExample(ts *testscript.TestScript, _ bool, args []string) {
 	dir := filepath.Join(testenv.Root(), "examples", args[0])
 	if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
-		packages := filepath.Join(dir, "node_modules")
-		if _, err := os.Stat(packages); err != nil {
-			testenv.Skip(scriptTest(ts), "needs npm ci --prefix examples/"+args[0])
-		}
-		ts.Check(os.Symlink(packages, ts.MkAbs("node_modules")))
+		linkPackages(ts, false, args)
 	}
 	// Not what trying the example in the checkout has left there.
 	for _, pattern := range []string{"*.json", "*.mjs", "*.py", "src/*", "rcf/probes.json", "rcf/*.mjs", "rcf/*.py"} {
@@ -42,6 +40,26 @@ func copyExample(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(os.WriteFile(ts.MkAbs(name), []byte(ts.ReadFile(filepath.Join(dir, name))), 0o666))
 		}
 	}
+}
+
+// linkPackages gives the current folder an example's node_modules: packages bullmq
+func linkPackages(ts *testscript.TestScript, _ bool, args []string) {
+	packages := filepath.Join(testenv.Root(), "examples", args[0], "node_modules")
+	if _, err := os.Stat(packages); err != nil {
+		testenv.Skip(scriptTest(ts), "needs npm ci --prefix examples/"+args[0])
+	}
+	ts.Check(os.Symlink(packages, ts.MkAbs("node_modules")))
+}
+
+// snippet saves the code block of a page whose opening comment names a file: snippet README.md lib/queue.js
+func snippet(ts *testscript.TestScript, _ bool, args []string) {
+	for _, block := range fenced.FindAllStringSubmatch(ts.ReadFile(args[0]), -1) {
+		if strings.HasPrefix(block[3], "// "+args[1]+":") {
+			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(block[3]), 0o666))
+			return
+		}
+	}
+	ts.Fatalf("%s shows no %s", args[0], args[1])
 }
 
 // goModule makes the current folder a module that uses this checkout, offline and with the

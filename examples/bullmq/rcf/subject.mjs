@@ -3,8 +3,17 @@ import { ask, notify, serve } from './rpc.mjs'; // first, to keep the applicatio
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 
-// ADAPT: import your own job code here, and call it in start, enqueue and setClock.
+// ADAPT: import your own job code here, and say what it is.
+//
+// startJobs({definitions, connection, queueName, log, clock}) starts a worker for the probe's jobs:
+//   definitions  [{name, handler(input, {jobId}), retryPolicy: {maxAttempts, backoff, baseDelayMs}, timeoutMs, cron?}]
+//   log(record)  takes each record of your run log. If you have none, drop 'runLog' below
+//   clock()      is the Date that your scheduler must read. If it cannot, drop 'clock' below
+// It returns {queue, worker, enqueue(name, input), tick()}: BullMQ's Queue and Worker, a function that
+// resolves to the new job's id and, with 'clock', one that makes the scheduler look at the time once.
 import { startJobs } from '../src/jobs.mjs';
+const name = 'src/jobs.mjs on BullMQ';
+const features = ['runLog', 'clock'];
 
 let queueName, jobs, now;
 
@@ -30,7 +39,7 @@ async function connect() {
 const methods = {
   initialize({ namespace }) {
     queueName = namespace;
-    return { protocol: 1, name: 'src/jobs.mjs on BullMQ', features: ['runLog', 'clock'] };
+    return { protocol: 1, name, features };
   },
   async start(params) {
     now = new Date(params.now);

@@ -1,7 +1,14 @@
 // The Worker that probes run: this project's job code, with rcf's jobs in place of its own.
 // env.RCF leads to subject.mjs.
 
-// ADAPT: import your own job code here, and call it in the three handlers below.
+// ADAPT: import your own job code here, and say what it is in subject.mjs.
+//
+// createJobs({definitions, env, log}) gives your producer and consumer the probe's jobs:
+//   definitions  [{name, handler(input, {jobId}), retryPolicy: {maxAttempts, backoff, baseDelayMs}, timeoutMs, cron?}]
+//   env.JOBS     is the producer binding
+//   log(record)  takes each record of your run log, and must be awaited
+// It returns {enqueue(name, input), consume(batch), fire(controller)}: a function that resolves to the
+// new job's id, and your queue and scheduled handlers. The last lines here read a dead letter's body.
 import { createJobs } from '../src/jobs.mjs';
 
 async function tell(env, what, value) {

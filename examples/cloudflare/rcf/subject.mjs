@@ -4,6 +4,10 @@ import { ask, notify, serve } from './rpc.mjs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Miniflare, Response } from 'miniflare';
 
+// ADAPT: say what is judged. Drop 'runLog' if your code has no run log, and 'trigger' if it has no schedule.
+const name = 'src/jobs.mjs in workerd';
+const features = ['runLog', 'trigger'];
+
 let worker;
 let inQueue = 0;
 const deadLetters = [];
@@ -27,7 +31,7 @@ async function callWorker(path, init) {
 }
 
 const methods = {
-  initialize: () => ({ protocol: 1, name: 'src/jobs.mjs in workerd', features: ['runLog', 'trigger'] }),
+  initialize: () => ({ protocol: 1, name, features }),
   async start({ jobs }) {
     const atOnce = { maxBatchSize: 1, maxBatchTimeout: 0 };
     // max_retries does not count the first delivery.

@@ -14,7 +14,7 @@ from datetime import datetime
 wire, sys.stdout = sys.stdout, sys.stderr
 sys.path.insert(0, os.getcwd())
 
-# ADAPT: import your own job code here, and call it in the methods of Subject.
+# ADAPT: import your own job code here, call it in the methods of Subject, and name it in initialize.
 from jobqueue import Job, JobQueue
 
 writing, ids, answers = threading.Lock(), itertools.count(1), {}

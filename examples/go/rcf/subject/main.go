@@ -12,7 +12,8 @@ import (
 
 func main() {
 	err := subject.Serve(context.Background(), "work/work.go on rcf's jobs library", func(probe subject.Probe) (jobs.Config, error) {
-		// ADAPT: call the function that configures your own jobs, with the probe's in their place.
+		// ADAPT: call the function that configures your own jobs, with the probe's in their place,
+		// and change the name above.
 		return work.Config(probe.Jobs, probe.RunLog), nil
 	})
 	if err != nil {
