@@ -46,7 +46,7 @@ func (t *txn) countFailures(ctx context.Context, made []move) error {
 		}
 	}
 	if len(succeeded) > 0 {
-		_, err := t.Exec(ctx, `DELETE FROM jobs_failures WHERE job IN`+t.client.db.List(), store.JSON{Slice: slices.Collect(maps.Keys(succeeded))})
+		_, err := t.Exec(ctx, `DELETE FROM jobs_failures WHERE job`+t.client.db.InList(), store.JSON{Slice: slices.Collect(maps.Keys(succeeded))})
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,6 @@ import (
 	"runtime/debug"
 	"strings"
 	"time"
-
-	"github.com/riverqueue/river"
 )
 
 const (
@@ -42,24 +40,14 @@ type Attempt struct {
 	client *Client
 }
 
-// work handles one delivery from River. River never sees a handler's error, which it would
-// store and log.
-func (w *worker) work(ctx context.Context, job *definition, entryID int64, runID string) error {
-	w.held.Store(entryID, true)
-	c := &claim{job: job, entry: entryID, runID: runID, decided: make(chan struct{})}
-	w.starts.add(c)
-	<-c.decided
-	if c.attempt == nil {
-		w.held.Delete(entryID)
-		if c.unstored {
-			return river.JobSnooze(0)
-		}
-		return nil
+// work handles one delivery from River.
+func (w *worker) work(ctx context.Context, entryID int64) {
+	held, _ := w.held.Load(entryID)
+	if c, granted := held.(*claim); granted && !c.taken.Swap(true) {
+		// The slot is free before the outcome is stored. If the process dies in between, the
+		// reconciler treats the attempt like any other that lost its worker.
+		w.ends.add(w.attempt(ctx, c))
 	}
-	// The slot is free before the outcome is stored. If the process dies in between, the
-	// reconciler treats the attempt like any other that lost its worker.
-	w.ends.add(w.attempt(ctx, c))
-	return nil
 }
 
 // attempt runs the handler, and returns what becomes of the run.
@@ -68,6 +56,9 @@ func (w *worker) attempt(ctx context.Context, c *claim) move {
 	at := position{id: c.runID, job: job.Name, state: Running, entry: c.entry, attempts: c.attempt.Number}
 	if c.overBudget {
 		return at.fail(Failed, CodeBudgetExceeded)
+	}
+	if ctx.Err() != nil {
+		return at.handBack() // even an at-most-once run, since it has not acted
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout, errTimedOut)
 	defer cancel()
@@ -87,6 +78,9 @@ func judge(job *definition, at position, err, interruption error) move {
 		return move{position: at, to: Completed, event: JobCompleted}
 	}
 	if permanent, ok := errors.AsType[*permanentError](err); ok {
+		if job.AtMostOnce && permanent.code == CodeAmbiguous {
+			return at.fail(NeedsVerification, CodeAmbiguous)
+		}
 		return at.fail(Failed, permanent.code)
 	}
 	code := CodeHandlerError
@@ -96,8 +90,7 @@ func judge(job *definition, at position, err, interruption error) move {
 	case errors.Is(interruption, errTimedOut):
 		code = CodeTimeout
 	case interruption != nil:
-		// The worker is stopping. Had the run been cancelled instead, this move will not prevail.
-		return move{position: at, to: Queued, refund: 1, event: JobFailed}
+		return at.handBack()
 	case errors.Is(err, errPanicked):
 		code = CodePanic
 	}

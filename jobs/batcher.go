@@ -1,14 +1,18 @@
 package jobs
 
-// batcher gathers items from many goroutines, so that they share one transaction. It adds no
-// delay: a batch is whatever arrived while the last one was being written.
+import "time"
+
+// batcher gathers items from many goroutines, so that they share one transaction.
+// An item that comes after a quiet spell is flushed at once.
 type batcher[T any] struct {
-	items chan T
-	done  chan struct{}
+	items   chan T
+	hurried chan struct{}
+	done    chan struct{}
 }
 
-func newBatcher[T any](flush func([]T)) *batcher[T] {
-	b := &batcher[T]{items: make(chan T, batchSize), done: make(chan struct{})}
+// newBatcher starts one that rests for the interval after each flush, unless a whole batch is waiting.
+func newBatcher[T any](interval time.Duration, flush func([]T)) *batcher[T] {
+	b := &batcher[T]{items: make(chan T, batchSize), hurried: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
 		defer close(b.done)
 		for first := range b.items {
@@ -17,16 +21,41 @@ func newBatcher[T any](flush func([]T)) *batcher[T] {
 				batch = append(batch, <-b.items)
 			}
 			flush(batch)
+			select {
+			case <-time.After(interval):
+			case <-b.hurried:
+			}
 		}
 	}()
 	return b
 }
 
 // add blocks only while a whole batch is already waiting.
-func (b *batcher[T]) add(item T) { b.items <- item }
+func (b *batcher[T]) add(item T) {
+	if b.items <- item; len(b.items) == batchSize {
+		b.hurry()
+	}
+}
+
+// hurry cuts the present or next rest short.
+func (b *batcher[T]) hurry() { signal(b.hurried) }
 
 // close waits for the last flush. Nothing may be added after it.
 func (b *batcher[T]) close() {
 	close(b.items)
-	<-b.done
+	for {
+		select {
+		case b.hurried <- struct{}{}:
+		case <-b.done:
+			return
+		}
+	}
+}
+
+// signal leaves a token in a channel that has room for one.
+func signal(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
+	}
 }

@@ -3,86 +3,133 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
+
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-const (
-	// writeTimeout ends a try on a connection that has gone silent.
-	writeTimeout = time.Minute
-	longestPause = 5 * time.Second
-)
-
-// claim asks that a delivered entry may start its run.
+// claim is a fetched entry's bid to start its run.
 type claim struct {
-	job     *definition
-	entry   int64
-	runID   string
-	decided chan struct{}
+	job   *definition
+	entry int64
+	runID string
 
 	attempt    *Attempt // nil if the run is not this entry's to start
 	overBudget bool
-	unstored   bool // the worker stopped while the database was away
+	taken      atomic.Bool // by a handler, so that an entry delivered twice runs once
 }
 
-// storeStarts commits the intent to run before any handler is called.
-func (w *worker) storeStarts(claims []*claim) {
-	slices.SortFunc(claims, func(a, b *claim) int { return cmp.Compare(a.entry, b.entry) })
-	stored := w.persist("starting runs failed", func(ctx context.Context, t *txn) error {
-		if err := t.start(ctx, claims); err != nil {
+// fetch takes entries from the queue and starts their runs, in one transaction. So the intent
+// to run is stored before any handler is called, and a crash leaves no entry taken in vain.
+func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entries []*rivertype.JobRow) {
+	if w.looping.Err() != nil {
+		return nil
+	}
+	// River asks as soon as the first of a batch returns. If the rest are as quick, its next
+	// call can share one transaction among all of them.
+	if room < w.fetched && time.Since(w.fetchedAt) < fetchCooldown {
+		w.fetched = 0
+		w.db.Wake()
+		return nil
+	}
+	var claims []*claim
+	release := func() {
+		for _, c := range claims {
+			w.held.CompareAndDelete(c.entry, c)
+		}
+	}
+	err := w.writeBatch(ctx, func(t *txn) (err error) {
+		release() // of a try that lost a deadlock
+		if entries, err = fetch(t.tx); err != nil || len(entries) == 0 {
 			return err
+		}
+		if claims, err = t.start(ctx, w.claimsOf(entries)); err != nil {
+			return err
+		}
+		for _, c := range claims {
+			w.held.Store(c.entry, c)
 		}
 		// Whoever dispatched these entries has committed, but may not have logged it yet.
 		w.dispatching.Lock()
 		defer w.dispatching.Unlock()
-		return t.checkBudget(ctx, claims)
+		return nil
 	})
-	for _, c := range claims {
-		if !stored {
-			c.attempt, c.unstored = nil, true
-		}
-		close(c.decided)
+	if err != nil {
+		release()
+		w.logTrouble("starting runs failed", err)
+		return nil // River tries again at its next poll
 	}
+	w.fetched, w.fetchedAt = len(entries), time.Now()
+	return entries
 }
 
-func (t *txn) start(ctx context.Context, claims []*claim) error {
+// claimsOf reads entries, oldest first. A damaged one names no run, and so starts none.
+func (w *worker) claimsOf(entries []*rivertype.JobRow) []*claim {
+	claims := make([]*claim, len(entries))
+	for i, row := range entries {
+		var args entry
+		_ = json.Unmarshal(row.EncodedArgs, &args)
+		job := cmp.Or(w.jobs[strings.TrimPrefix(row.Kind, kindPrefix)], &definition{})
+		claims[i] = &claim{job: job, entry: row.ID, runID: args.RunID}
+	}
+	slices.SortFunc(claims, func(a, b *claim) int { return cmp.Compare(a.entry, b.entry) })
+	return claims
+}
+
+// start returns the claims that started their runs, and discards the entries of the rest.
+func (t *txn) start(ctx context.Context, claims []*claim) (granted []*claim, _ error) {
 	rows := make([][]any, len(claims))
 	for i, c := range claims {
 		rows[i] = []any{c.runID, c.entry, store.Millis(t.now.Add(c.job.Timeout + leaseMargin)), c.job.maxAttempts(), c.job.AtMostOnce}
 	}
 	type started struct {
-		entry int64
+		entry     int64
+		announced bool
+		spent     float64
 		Attempt
 	}
 	all, err := store.Rows(ctx, t.Conn, func(s *started) []any {
-		return []any{&s.entry, &s.Number, &s.Workspace, &s.Key, &s.DueAt, (*[]byte)(&s.Input)}
+		return []any{&s.entry, &s.announced, &s.spent, &s.Number, &s.Workspace, &s.Key, &s.DueAt, (*[]byte)(&s.Input)}
 	}, `
 		UPDATE jobs_runs SET state = 'running', attempts = attempts + 1, started_at = $2,
 			lease_until = lease, max_attempts = most, at_most_once = once
 		FROM`+t.client.db.Batch(`run text, delivered bigint, lease bigint, most integer, once boolean`)+`
-		WHERE id = run AND entry = delivered AND state IN ('queued', 'retrying') AND (expires_at = 0 OR expires_at > $2)
-		RETURNING entry, attempts, workspace, idempotency_key, due_at, input`, store.JSON{Slice: rows}, t.now)
+		WHERE id`+t.client.db.Matches("run")+`AND entry = delivered AND state IN ('queued', 'retrying') AND (expires_at = 0 OR expires_at > $2)
+		RETURNING entry, announced, `+spentOn("$3")+`, attempts, workspace, idempotency_key, due_at, input`,
+		store.JSON{Slice: rows}, t.now, dayOf(t.now))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	attempts := make(map[int64]*Attempt, len(all))
+	byEntry := make(map[int64]*started, len(all))
 	for i := range all {
-		attempts[all[i].entry] = &all[i].Attempt
+		byEntry[all[i].entry] = &all[i]
 	}
-	var refused []string
+	var refusedRuns []string
+	var refusedEntries []int64
 	for _, c := range claims {
-		c.attempt = attempts[c.entry]
-		delete(attempts, c.entry) // an entry that was delivered twice starts once
-		if c.attempt == nil {
-			refused = append(refused, c.runID)
+		run := byEntry[c.entry]
+		if run == nil {
+			refusedRuns, refusedEntries = append(refusedRuns, c.runID), append(refusedEntries, c.entry)
 			continue
 		}
-		c.attempt.RunID, c.attempt.Job, c.attempt.MaxAttempts, c.attempt.client = c.runID, c.job.Name, c.job.maxAttempts(), t.client
-		t.log(Event{Kind: JobStarted, RunID: c.runID, Job: c.job.Name, Attempts: c.attempt.Number})
+		run.RunID, run.Job, run.MaxAttempts, run.client = c.runID, c.job.Name, c.job.maxAttempts(), t.client
+		c.attempt, c.overBudget = &run.Attempt, c.job.Spends && t.client.config.Safety.stops(run.spent)
+		granted = append(granted, c)
+		if !run.announced {
+			t.log(Event{Kind: JobScheduled, RunID: c.runID, Job: c.job.Name})
+		}
+		t.log(Event{Kind: JobStarted, RunID: c.runID, Job: c.job.Name, Attempts: run.Number})
 	}
-	return t.expireAmong(ctx, refused)
+	if err := t.discard(ctx, refusedEntries); err != nil {
+		return nil, err
+	}
+	return granted, t.expireAmong(ctx, refusedRuns)
 }
 
 func (t *txn) expireAmong(ctx context.Context, runIDs []string) error {
@@ -90,7 +137,7 @@ func (t *txn) expireAmong(ctx context.Context, runIDs []string) error {
 		return nil
 	}
 	overdue, err := store.Rows(ctx, t.Conn, (*position).fields,
-		`SELECT`+positionColumns+`FROM jobs_runs AS run WHERE id IN`+t.client.db.List()+`AND`+expiredBy("$2"), store.JSON{Slice: runIDs}, t.now)
+		`SELECT`+positionColumns+`FROM jobs_runs AS run WHERE id`+t.client.db.InList()+`AND`+expiredBy("$2"), store.JSON{Slice: runIDs}, t.now)
 	if err != nil {
 		return err
 	}
@@ -105,41 +152,4 @@ func (t *txn) expireAmong(ctx context.Context, runIDs []string) error {
 // expiredBy is the condition for a run that has waited past its expiry.
 func expiredBy(now string) string {
 	return ` run.state IN ('scheduled', 'queued', 'retrying') AND run.expires_at BETWEEN 1 AND ` + now + ` `
-}
-
-func (w *worker) storeEnds(moves []move) {
-	w.persist("storing outcomes failed", func(ctx context.Context, t *txn) error {
-		_, err := t.apply(ctx, moves)
-		return err
-	})
-	for _, m := range moves {
-		w.held.Delete(m.entry)
-	}
-	if w.config.Alerts != nil && slices.ContainsFunc(moves, move.isFailure) {
-		select {
-		case w.nudge <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// persist writes until it succeeds, and reports whether it did. A killed worker gets one short
-// try, so that it can hand back its runs and still exit without a database.
-func (w *worker) persist(trouble string, do func(context.Context, *txn) error) bool {
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, longestPause) {
-		ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
-		unwatch := context.AfterFunc(w.alive, func() { time.AfterFunc(longestPause, cancel) })
-		err := w.write(ctx, func(t *txn) error { return do(ctx, t) })
-		unwatch()
-		cancel()
-		if err == nil {
-			return true
-		}
-		w.logTrouble(trouble, err)
-		select {
-		case <-w.alive.Done():
-			return false
-		case <-time.After(pause):
-		}
-	}
 }

@@ -38,7 +38,8 @@ type Config struct {
 	Clock Clock
 
 	// OnEvent receives the run log, one call at a time, after each change has committed.
-	// Work waits for it, and it must not call the client. Nil drops the log.
+	// Work waits for it, and it must not call the client. If it is nil, the worker that takes
+	// a run from this client logs its JobScheduled, and this client's other events are dropped.
 	OnEvent func(Event)
 	// Logger receives diagnostics, River's included. They hold no input, error text or
 	// address. Nil means [slog.Default].

@@ -114,7 +114,7 @@ func parseCronField(place int, field string) (uint64, error) {
 	}
 	alone := []string{"*", "*", "*", "*", "*"}
 	alone[place] = strings.Join(terms, ",")
-	parsed, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(strings.Join(alone, " "))
+	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(strings.Join(alone, " "))
 	spec, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
 		return 0, refusal

@@ -203,6 +203,7 @@ func (t *txn) insert(ctx context.Context, runs []Run, when handOff) error {
 	if err != nil {
 		return err
 	}
+	announced := when != handOffUnseen && t.client.config.OnEvent != nil
 	rows := make([][]any, len(runs))
 	for i, run := range runs {
 		state := Queued
@@ -210,7 +211,7 @@ func (t *txn) insert(ctx context.Context, runs []Run, when handOff) error {
 			state = Scheduled
 		}
 		rows[i] = []any{
-			run.ID, run.Job, run.Workspace, run.Key, state, string(run.Input), entryIDs[run.ID], when != handOffUnseen,
+			run.ID, run.Job, run.Workspace, run.Key, state, string(run.Input), entryIDs[run.ID], announced,
 			store.Millis(run.CreatedAt), store.Millis(run.DueAt), store.Millis(run.ExpiresAt),
 		}
 		t.log(Event{Kind: JobScheduled, RunID: run.ID, Job: run.Job})

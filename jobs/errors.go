@@ -65,7 +65,8 @@ const (
 
 // Permanent returns an error that fails the run at once, with no retry. The code goes into the
 // run log, so it must be a fixed word of at most 64 letters, digits and "_.:-"; any other
-// becomes [CodePermanent]. err may be nil.
+// becomes [CodePermanent]. With [CodeAmbiguous], an at-most-once run is parked instead.
+// err may be nil.
 func Permanent(code string, err error) error {
 	if !isWord(code, 64) {
 		code = CodePermanent

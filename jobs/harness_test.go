@@ -219,10 +219,10 @@ func (w *world) direct(client *jobs.Client, do func(*sql.Tx) error) {
 	w.ok(tx.Commit())
 }
 
-func (w *world) tamper(client *jobs.Client, statement string, args ...any) {
+func (w *world) tamper(client *jobs.Client, statement string) {
 	w.Helper()
 	w.direct(client, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(w.ctx, statement, args...)
+		_, err := tx.ExecContext(w.ctx, statement)
 		return err
 	})
 }
@@ -236,7 +236,7 @@ func (w *world) count(client *jobs.Client, from string) (n int) {
 // sabotage makes a kind of write fail, as in "INSERT ON river_job", until mend is called.
 func (w *world) sabotage(client *jobs.Client, write string) (mend func()) {
 	w.Helper()
-	name := "sabotage_" + strings.ToLower(rand.Text())
+	name := uniqueName("sabotage")
 	if w.postgres {
 		w.tamper(client, `CREATE FUNCTION `+name+`() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'sabotaged'; END $$;
 			CREATE TRIGGER `+name+` BEFORE `+write+` FOR EACH ROW EXECUTE FUNCTION `+name+`()`)
@@ -245,6 +245,8 @@ func (w *world) sabotage(client *jobs.Client, write string) (mend func()) {
 	w.tamper(client, `CREATE TRIGGER `+name+` BEFORE `+write+` BEGIN SELECT RAISE(ABORT, 'sabotaged'); END`)
 	return func() { w.tamper(client, `DROP TRIGGER `+name) }
 }
+
+func uniqueName(kind string) string { return kind + "_" + strings.ToLower(rand.Text()) }
 
 func succeed(context.Context, *jobs.Attempt) error { return nil }
 func fail(context.Context, *jobs.Attempt) error    { return errBroken }

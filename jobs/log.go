@@ -9,9 +9,9 @@ import (
 )
 
 // logTrouble reports a failure in the background, by its cause and never by its text.
-func (c *Client) logTrouble(message string, err error, attrs ...any) {
+func (c *Client) logTrouble(message string, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
-		c.config.Logger.Error(message, append(attrs, "cause", store.Cause(err))...)
+		c.config.Logger.Error(message, "cause", store.Cause(err))
 	}
 }
 

@@ -38,6 +38,10 @@ func (p position) fail(to State, code string) move {
 	return move{position: p, to: to, code: code, event: JobFailed}
 }
 
+// handBack returns the move for an attempt that a stopping worker interrupts.
+// Had the run been cancelled instead, the move will not prevail.
+func (p position) handBack() move { return move{position: p, to: Queued, refund: 1, event: JobFailed} }
+
 // apply makes moves, and returns those that prevailed.
 func (t *txn) apply(ctx context.Context, moves []move) ([]move, error) {
 	var ending, continuing []move
@@ -81,10 +85,12 @@ func (t *txn) logMove(m move) {
 	t.log(event)
 }
 
-const (
-	moveColumns = `run text, was_entry bigint, was text, becomes text, new_code text, new_error text`
-	unmoved     = ` id = run AND entry = was_entry AND state = was `
-)
+const moveColumns = `run text, was_entry bigint, was text, becomes text, new_code text, new_error text`
+
+// unmoved joins each move of a batch to its run, if that is still where it was read.
+func (t *txn) unmoved() string {
+	return ` id` + t.client.db.Matches("run") + `AND entry = was_entry AND state = was `
+}
 
 func (m move) row() []any { return []any{m.id, m.entry, m.state, m.to, m.code, m.message} }
 
@@ -104,16 +110,16 @@ func (t *txn) archive(ctx context.Context, moves []move) ([]string, error) {
 	db := t.client.db
 	if db.Postgres() {
 		return store.Column[string](ctx, t.Conn,
-			`WITH ended AS (DELETE FROM jobs_runs USING`+db.Batch(moveColumns)+`WHERE`+unmoved+`RETURNING`+outcome+`)`+
+			`WITH ended AS (DELETE FROM jobs_runs USING`+db.Batch(moveColumns)+`WHERE`+t.unmoved()+`RETURNING`+outcome+`)`+
 				insert+`SELECT *, $2 FROM ended RETURNING id`, store.JSON{Slice: rows}, t.now)
 	}
 	ids, err := store.Column[string](ctx, t.Conn,
-		insert+`SELECT`+outcome+`, $2 FROM`+db.Batch(moveColumns)+`CROSS JOIN jobs_runs WHERE`+unmoved+`RETURNING id`,
+		insert+`SELECT`+outcome+`, $2 FROM`+db.Batch(moveColumns)+`CROSS JOIN jobs_runs WHERE`+t.unmoved()+`RETURNING id`,
 		store.JSON{Slice: rows}, t.now)
 	if err != nil {
 		return nil, err
 	}
-	_, err = t.Exec(ctx, `DELETE FROM jobs_runs WHERE id IN`+db.List(), store.JSON{Slice: ids})
+	_, err = t.Exec(ctx, `DELETE FROM jobs_runs WHERE id`+db.InList(), store.JSON{Slice: ids})
 	return ids, err
 }
 
@@ -146,5 +152,5 @@ func (t *txn) update(ctx context.Context, moves []move) ([]string, error) {
 			code = coalesce(nullif(new_code, ''), code), error = CASE new_code WHEN '' THEN error ELSE new_error END,
 			entry = coalesce(nullif(new_entry, 0), entry), due_at = coalesce(nullif(new_due, 0), due_at)
 		FROM`+t.client.db.Batch(moveColumns+`, new_entry bigint, new_due bigint, refund integer`)+`
-		WHERE`+unmoved+`RETURNING id`, store.JSON{Slice: rows})
+		WHERE`+t.unmoved()+`RETURNING id`, store.JSON{Slice: rows})
 }

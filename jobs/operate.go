@@ -9,7 +9,7 @@ import (
 
 // overrule makes moves from outside the runs' workers, and interrupts any handler that loses its run.
 func (c *Client) overrule(ctx context.Context, moves ...move) (made []move, err error) {
-	err = c.write(ctx, func(t *txn) error {
+	err = c.writeBatch(ctx, func(t *txn) error {
 		made, err = t.overrule(ctx, moves)
 		return err
 	})

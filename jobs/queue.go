@@ -16,10 +16,11 @@ import (
 )
 
 const (
+	kindPrefix    = "job:"
 	fetchCooldown = time.Millisecond
 	// pollInterval bounds how late work starts when no notification announces it.
 	pollInterval = 500 * time.Millisecond
-	// entryRetention is short because a finished entry tells nothing that history does not.
+	// entryRetention is for the entries that River itself closes, which tell nothing that history does not.
 	entryRetention = time.Minute
 )
 
@@ -35,7 +36,7 @@ type entry struct {
 }
 
 // Kind is one for each job, so that a worker fetches only what it has a handler for.
-func (e entry) Kind() string { return "job:" + e.job }
+func (e entry) Kind() string { return kindPrefix + e.job }
 
 type entryWorker struct {
 	river.WorkerDefaults[entry]
@@ -47,7 +48,8 @@ type entryWorker struct {
 func (w *entryWorker) Timeout(*river.Job[entry]) time.Duration { return w.job.Timeout + time.Hour }
 
 func (w *entryWorker) Work(ctx context.Context, delivery *river.Job[entry]) error {
-	return w.client.worker.Load().work(ctx, w.job, delivery.ID, delivery.Args.RunID)
+	w.client.worker.Load().work(ctx, delivery.ID)
+	return nil // River would store and log a handler's error
 }
 
 func (c *Client) newQueue() (*river.Client[*sql.Tx], error) {
@@ -59,7 +61,6 @@ func (c *Client) newQueue() (*river.Client[*sql.Tx], error) {
 		FetchOnlyKnownKinds:         true,
 		SkipUnknownJobCheck:         true,
 		MaxAttempts:                 1,
-		CompletedJobRetentionPeriod: entryRetention,
 		CancelledJobRetentionPeriod: entryRetention,
 		DiscardedJobRetentionPeriod: entryRetention,
 		Workers:                     river.NewWorkers(),
@@ -76,7 +77,9 @@ func (c *Client) newQueue() (*river.Client[*sql.Tx], error) {
 	for name, job := range c.jobs {
 		river.AddWorkerArgs(config.Workers, entry{job: name}, &entryWorker{client: c, job: job})
 	}
-	return river.NewClient(c.db.Driver(), config)
+	return river.NewClient(c.db.Driver(func(ctx context.Context, room int, fetch store.Fetch) []*rivertype.JobRow {
+		return c.worker.Load().fetch(ctx, room, fetch)
+	}), config)
 }
 
 // dispatch puts entries in the queue, and returns their ids by run.
@@ -106,6 +109,15 @@ func (t *txn) dispatch(ctx context.Context, entries []entry) (map[string]int64, 
 		ids[inserted.RunID] = result.Job.ID
 	}
 	return ids, nil
+}
+
+// discard deletes entries that have had their one delivery.
+func (t *txn) discard(ctx context.Context, entryIDs []int64) error {
+	if len(entryIDs) == 0 {
+		return nil
+	}
+	_, err := t.Exec(ctx, `DELETE FROM river_job WHERE id`+t.client.db.InNumbers(), store.JSON{Slice: entryIDs})
+	return err
 }
 
 // interrupt has River cancel the handler that holds an entry, on whichever worker it is.

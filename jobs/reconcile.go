@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -10,12 +9,7 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-const (
-	reconcileInterval = 15 * time.Second
-	// claimGrace is the real time that a worker has from fetching an entry to starting its run.
-	// Replacing the entry of a worker that is merely slow does no harm.
-	claimGrace = 10 * time.Second
-)
+const reconcileInterval = 15 * time.Second
 
 // Reconciled counts the runs that one reconciliation changed.
 type Reconciled struct {
@@ -75,18 +69,15 @@ type suspect struct {
 	startedAt   time.Time
 	maxAttempts int
 	atMostOnce  bool
-	entryState  sql.NullString
-	fetchedAt   sql.NullTime
 }
 
 // sweep pages through the runs that meet a condition on $2, and makes the move that decide returns for each.
 func (r *reconciler) sweep(ctx context.Context, condition string, arg any, decide func(suspect) (move, bool)) error {
 	for after := ""; ; {
 		suspects, err := store.Rows(ctx, r.db.Reader(), func(s *suspect) []any {
-			return append(s.fields(), &s.startedAt, &s.maxAttempts, &s.atMostOnce, &s.entryState, &s.fetchedAt)
+			return append(s.fields(), &s.startedAt, &s.maxAttempts, &s.atMostOnce)
 		}, fmt.Sprintf(`
-			SELECT %s, run.started_at, run.max_attempts, run.at_most_once, entry.state, entry.attempted_at
-			FROM jobs_runs AS run LEFT JOIN river_job AS entry ON entry.id = run.entry
+			SELECT %s, run.started_at, run.max_attempts, run.at_most_once FROM jobs_runs AS run
 			WHERE run.id > $1 AND %s ORDER BY run.id LIMIT %d`, positionColumns, condition, batchSize), after, arg)
 		if err != nil {
 			return err
@@ -145,14 +136,11 @@ func (r *reconciler) closeLost(ctx context.Context) error {
 	})
 }
 
-// requeueStranded finds waiting runs that no entry will start: it is gone or finished, or the
-// worker that fetched it died before it could begin.
+// requeueStranded finds waiting runs that no entry will start.
 func (r *reconciler) requeueStranded(ctx context.Context) error {
-	const stranded = `run.state IN ('queued', 'retrying') AND (entry.id IS NULL OR entry.state <> $2)`
-	return r.sweep(ctx, stranded, "available", func(s suspect) (move, bool) {
-		starting := s.entryState.String == "running" && (r.holds(s.entry) || time.Since(s.fetchedAt.Time) < claimGrace)
-		return move{position: s.position, to: s.state}, !starting
-	})
+	// A subquery for each run, since a join is open to a quadratic plan.
+	const stranded = `run.state IN ('queued', 'retrying') AND (SELECT state = $2 FROM river_job WHERE id = run.entry) IS NOT TRUE`
+	return r.sweep(ctx, stranded, "available", func(s suspect) (move, bool) { return move{position: s.position, to: s.state}, true })
 }
 
 func (c *Client) holds(entryID int64) (held bool) {
@@ -176,7 +164,7 @@ func (r *reconciler) deleteOld(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if _, err := t.Exec(ctx, `DELETE FROM jobs_keys WHERE run IN`+r.db.List(), store.JSON{Slice: deleted}); err != nil {
+			if _, err := t.Exec(ctx, `DELETE FROM jobs_keys WHERE run`+r.db.InList(), store.JSON{Slice: deleted}); err != nil {
 				return err
 			}
 			_, err = t.Exec(ctx, `DELETE FROM jobs_spend WHERE day < $1`, dayOf(cutoff))

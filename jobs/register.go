@@ -60,7 +60,7 @@ func (w *worker) register(ctx context.Context, now time.Time) error {
 		}
 	}
 	if len(unstamped) > 0 {
-		_, err := w.exec(ctx, `UPDATE jobs_definitions SET first_seen_at = $2 WHERE name IN`+w.db.List()+
+		_, err := w.exec(ctx, `UPDATE jobs_definitions SET first_seen_at = $2 WHERE name`+w.db.InList()+
 			`AND (first_seen_at <= 0`+w.db.Either(` OR typeof(first_seen_at) <> 'integer')`, `)`), store.JSON{Slice: unstamped}, now)
 		w.logTrouble("stamping firstSeenAt failed", err)
 	}

@@ -182,7 +182,7 @@ func (w *worker) handOffDue(ctx context.Context, now time.Time) error {
 			return err
 		}
 		var runs []scheduled
-		err = w.write(ctx, func(t *txn) error {
+		err = w.writeBatch(ctx, func(t *txn) error {
 			runs, err = store.Rows(ctx, t.Conn, func(s *scheduled) []any { return append(s.fields(), &s.announced, &s.expiresAt) },
 				`SELECT`+positionColumns+`, announced, expires_at`+due+`ORDER BY due_at, id LIMIT $2`+w.db.Either("", " FOR UPDATE SKIP LOCKED"),
 				now, batchSize)

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/rcf/rcf/jobs/internal/store"
@@ -48,16 +47,12 @@ func (c *Client) Spent(ctx context.Context) (map[string]int64, error) {
 	return spent, err
 }
 
-// checkBudget marks the claims that the day's ceiling stops.
-func (t *txn) checkBudget(ctx context.Context, claims []*claim) error {
-	safety := t.client.config.Safety
-	if safety == nil || safety.DailySpendCeiling == 0 || !slices.ContainsFunc(claims, func(c *claim) bool { return c.job.Spends }) {
-		return nil
-	}
-	total, err := store.Value[float64](ctx, t.Conn,
-		`SELECT coalesce(sum(CAST(amount AS double precision)), 0) FROM jobs_spend WHERE day = $1`, dayOf(t.now))
-	for _, c := range claims {
-		c.overBudget = c.job.Spends && total >= float64(safety.DailySpendCeiling)
-	}
-	return err
+// spentOn is a day's total over all workspaces, as a float so that the sum cannot overflow.
+func spentOn(day string) string {
+	return `(SELECT coalesce(sum(CAST(amount AS double precision)), 0) FROM jobs_spend WHERE day = ` + day + `)`
+}
+
+// stops reports whether the day's total has reached the ceiling, if there is one.
+func (s *Safety) stops(spent float64) bool {
+	return s != nil && s.DailySpendCeiling > 0 && spent >= float64(s.DailySpendCeiling)
 }

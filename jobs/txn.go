@@ -22,14 +22,25 @@ type txn struct {
 	wakeAfter map[time.Duration]bool // the delays of the entries dispatched
 }
 
+type beginner func(context.Context) (*sql.Tx, error)
+
 func (c *Client) join(tx *sql.Tx, now time.Time) *txn {
 	return &txn{Conn: c.db.In(tx), client: c, tx: tx, now: now, wakeAfter: map[time.Duration]bool{}}
 }
 
 // write runs do in a transaction, again if that lost a deadlock, and then logs its events.
 func (c *Client) write(ctx context.Context, do func(*txn) error) error {
+	return c.writeIn(ctx, c.db.Begin, do)
+}
+
+// writeBatch is write for a transaction that moves a batch of runs.
+func (c *Client) writeBatch(ctx context.Context, do func(*txn) error) error {
+	return c.writeIn(ctx, c.db.BeginWork, do)
+}
+
+func (c *Client) writeIn(ctx context.Context, begin beginner, do func(*txn) error) error {
 	for try := 1; ; try++ {
-		err := c.writeOnce(ctx, do)
+		err := c.writeOnce(ctx, begin, do)
 		if err != nil {
 			c.db.DoubtPartitions()
 		}
@@ -39,12 +50,12 @@ func (c *Client) write(ctx context.Context, do func(*txn) error) error {
 	}
 }
 
-func (c *Client) writeOnce(ctx context.Context, do func(*txn) error) error {
+func (c *Client) writeOnce(ctx context.Context, begin beginner, do func(*txn) error) error {
 	now := c.config.Clock.Now()
 	if err := c.db.Partition(ctx, now); err != nil {
 		return err
 	}
-	tx, err := c.db.Begin(ctx)
+	tx, err := begin(ctx)
 	if err != nil {
 		return err
 	}

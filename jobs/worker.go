@@ -22,10 +22,12 @@ type worker struct {
 	nudge           chan struct{} // asks for an early tick
 	stop            sync.Once
 
-	starts *batcher[*claim]
-	ends   *batcher[move]
-	// held has the id of each entry from its delivery until its outcome is stored.
+	// held has each entry's claim from its run's start until the outcome is stored.
 	held sync.Map
+	ends *batcher[move]
+	// The size and end of the last fetch. River makes one at a time.
+	fetched   int
+	fetchedAt time.Time
 
 	sends   sync.WaitGroup
 	sending atomic.Int64
@@ -58,7 +60,7 @@ func (c *Client) Start(ctx context.Context) error {
 	w := &worker{Client: c, nudge: make(chan struct{}, 1), seenUntil: map[string]time.Time{}}
 	w.alive, w.kill = context.WithCancel(context.WithoutCancel(ctx))
 	w.looping, w.stopLoops = context.WithCancel(w.alive)
-	w.starts, w.ends = newBatcher(w.storeStarts), newBatcher(w.storeEnds)
+	w.ends = newBatcher(outcomeInterval, w.storeEnds)
 	now := c.config.Clock.Now()
 	for _, name := range c.names {
 		w.seenUntil[name] = now
@@ -122,7 +124,6 @@ func (w *worker) shutDown() {
 		w.stopLoops()
 		_ = w.queue.Stop(context.Background()) // it fails only when its context ends
 		w.loops.Wait()
-		w.starts.close()
 		w.ends.close()
 		// A Tick that began before the stop may still add a send.
 		w.ticking.Lock()
@@ -179,6 +180,7 @@ func (w *worker) awaitRest(ctx context.Context) (waited bool, err error) {
 			return waited, err
 		}
 		waited = true
+		w.ends.hurry()
 		select {
 		case <-ctx.Done():
 			return waited, ctx.Err()
@@ -207,7 +209,7 @@ func (w *worker) busy(ctx context.Context) (bool, error) {
 // anyLive reports whether any of the jobs has a run that is due, running or awaiting a retry.
 func (c *Client) anyLive(ctx context.Context, conn store.Conn, now time.Time, jobs ...string) (bool, error) {
 	return store.Value[bool](ctx, conn, `
-		SELECT true FROM jobs_runs WHERE job IN`+c.db.List()+`
+		SELECT true FROM jobs_runs WHERE job`+c.db.InList()+`
 		AND (state IN ('queued', 'running', 'retrying') OR state = 'scheduled' AND due_at <= $2) LIMIT 1`,
 		store.JSON{Slice: append([]string{}, jobs...)}, now)
 }

@@ -18,7 +18,7 @@ type Conn struct {
 	}
 }
 
-// JSON passes a slice as one argument, for [DB.Batch] or [DB.List] to read.
+// JSON passes a slice as one argument, for [DB.Batch] or [DB.InList] to read.
 type JSON struct{ Slice any }
 
 // Exec runs a statement and returns how many rows it changed.
@@ -129,9 +129,20 @@ func (db *DB) Batch(columns string) string {
 	return " (SELECT " + strings.Join(selected, ", ") + " FROM " + source + ") AS batch "
 }
 
-// List returns a subquery for IN, with the strings of the JSON array in the argument $1.
-func (db *DB) List() string {
-	return db.Either(" (SELECT value FROM json_each($1)) ", " (SELECT jsonb_array_elements_text($1)) ")
+// Matches compares an indexed column with one of a batch. On PostgreSQL this and [DB.InList]
+// avoid a plain equality, which would let stale statistics choose a walk of the whole index.
+func (db *DB) Matches(column string) string {
+	return db.Either(" = "+column+" ", " = ANY(ARRAY["+column+"]) ")
+}
+
+// InList compares a column with the strings of the JSON array in the argument $1.
+func (db *DB) InList() string { return db.in("text") }
+
+// InNumbers is [DB.InList] for integers.
+func (db *DB) InNumbers() string { return db.in("bigint") }
+
+func (db *DB) in(kind string) string {
+	return db.Either(" IN (SELECT value FROM json_each($1)) ", " = ANY(ARRAY(SELECT jsonb_array_elements_text($1)::"+kind+")) ")
 }
 
 // Either picks the SQL for this database.

@@ -26,7 +26,7 @@ type migrator struct {
 }
 
 func (db *DB) migrate(ctx context.Context) error {
-	river, err := rivermigrate.New(db.Driver(), &rivermigrate.Config{Schema: db.Schema, Logger: slog.New(slog.DiscardHandler)})
+	river, err := rivermigrate.New(db.river, &rivermigrate.Config{Schema: db.Schema, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,7 @@ func connectPostgres(location, schema string) (*DB, error) {
 		return nil, fmt.Errorf("%w: the URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded and any files that it names readable", ErrLocation)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
+	working := openWorking(*config.ConnConfig)
 	if !strings.Contains(location, "default_query_exec_mode") {
 		// A queue's tables swing from empty to huge. A plan cached while they were empty would
 		// scan them whole for every batch.
@@ -66,7 +67,7 @@ func connectPostgres(location, schema string) (*DB, error) {
 	prefix := ` "` + schema + `".`
 	return &DB{
 		Pool: pool, Schema: schema, readers: pool, release: listeners.Close,
-		driver:  newWakingDriver(driver, driver),
+		working: working, river: driver, listening: driver,
 		qualify: strings.NewReplacer(" jobs_", prefix+"jobs_", " river_", prefix+"river_"),
 	}, nil
 }

@@ -20,7 +20,7 @@ const busyTimeout = 30 * time.Second
 
 func connectSQLite(path string) (*DB, error) {
 	if path == ":memory:" {
-		return nil, fmt.Errorf("%w: a queue needs a file, not :memory:", ErrLocation)
+		return nil, fmt.Errorf("%w: a queue cannot be kept in memory; give the path of a file", ErrLocation)
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -50,7 +50,7 @@ func connectSQLite(path string) (*DB, error) {
 	}
 	db.Pool.SetMaxOpenConns(1)
 	db.readers.SetMaxOpenConns(4)
-	db.driver = newWakingDriver(riversqlite.New(db.Pool), riversqlite.New(db.readers))
+	db.working, db.river, db.listening = db.Pool, riversqlite.New(db.Pool), riversqlite.New(db.readers)
 	return db, nil
 }
 

@@ -27,7 +27,12 @@ type DB struct {
 	Schema string
 
 	readers *sql.DB
-	driver  *wakingDriver
+	// working is for a worker's own writes, which a busy Pool must not hold up on PostgreSQL.
+	working *sql.DB
+
+	river, listening riverdriver.Driver[*sql.Tx]
+	wake             chan struct{}
+
 	qualify *strings.Replacer
 	release func()
 	// partitioned is the month whose partitions were last found in place.
@@ -40,6 +45,7 @@ func Open(ctx context.Context, location, schema string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.wake = make(chan struct{}, 1)
 	if err := db.migrate(ctx); err != nil {
 		_ = db.Close()
 		if !db.Postgres() {
@@ -64,15 +70,12 @@ func connect(location, schema string) (*DB, error) {
 // Postgres reports whether this is PostgreSQL rather than SQLite.
 func (db *DB) Postgres() bool { return db.Schema != "" }
 
-// Driver returns River's driver for this database.
-func (db *DB) Driver() riverdriver.Driver[*sql.Tx] { return db.driver }
-
 // Close disconnects.
 func (db *DB) Close() error {
 	if db.release != nil {
 		db.release()
 	}
-	return errors.Join(db.readers.Close(), db.Pool.Close())
+	return errors.Join(db.readers.Close(), db.working.Close(), db.Pool.Close())
 }
 
 // Reader returns a Conn for queries outside a transaction. It never waits for a writer.
@@ -82,12 +85,18 @@ func (db *DB) Reader() Conn { return Conn{db, db.readers} }
 func (db *DB) In(tx *sql.Tx) Conn { return Conn{db, tx} }
 
 // Begin starts a transaction. On SQLite it holds the write lock from the start.
-func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) {
+func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.Pool) }
+
+// BeginWork is [DB.Begin] for a transaction that moves a batch of runs.
+// Its statements must find each row through an index.
+func (db *DB) BeginWork(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.working) }
+
+func (db *DB) begin(ctx context.Context, pool *sql.DB) (*sql.Tx, error) {
 	var options sql.TxOptions
 	if db.Postgres() {
 		options.Isolation = sql.LevelReadCommitted
 	}
-	tx, err := db.Pool.BeginTx(ctx, &options)
+	tx, err := pool.BeginTx(ctx, &options)
 	return tx, Scrub(err)
 }
 
