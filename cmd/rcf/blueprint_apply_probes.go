@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -57,7 +58,7 @@ func (a *app) runProbes(ctx context.Context, slugs []string, quiet bool) (*probe
 		return nil, nil
 	}
 	choice, err := a.chooseProbes(ctx, slugs)
-	if err != nil || len(choice.probes) == 0 {
+	if err := cmp.Or(choice.forgetReports(), err); err != nil || len(choice.probes) == 0 {
 		return nil, err
 	}
 	return a.runChosenProbes(ctx, choice, probeRunOptions{quiet: quiet})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -35,6 +36,8 @@ type probeChoice struct {
 	probes  []*probes.Probe
 	// folders holds what was typed for each blueprint that was named by its folder.
 	folders map[*probes.Suite]string
+	// unreadable is why an applied blueprint's suite is empty. It comes with the choice, so that old reports can still be deleted.
+	unreadable error
 }
 
 // chooseProbes reads arguments of the form SLUG, FOLDER or either with /PROBE. None means all that are applied.
@@ -47,10 +50,6 @@ func (a *app) chooseProbes(ctx context.Context, args []string) (*probeChoice, er
 	if err != nil && (needsProject || !is[noProjectError](err)) {
 		return nil, err
 	}
-	return a.chooseProbesIn(ctx, p, args)
-}
-
-func (a *app) chooseProbesIn(ctx context.Context, p *project.Project, args []string) (*probeChoice, error) {
 	choice := &probeChoice{project: p, root: a.workDir(), folders: map[*probes.Suite]string{}}
 	if p != nil {
 		choice.root = p.Root
@@ -69,11 +68,11 @@ func (a *app) chooseProbesIn(ctx context.Context, p *project.Project, args []str
 			}
 			opened[source], choice.suites = suite, append(choice.suites, suite)
 		}
-		if err := choice.add(opened[source], name); err != nil {
+		if err := choice.add(opened[source], name); err != nil && choice.unreadable == nil {
 			return nil, err
 		}
 	}
-	return choice, nil
+	return choice, choice.unreadable
 }
 
 // splitProbeName prefers an applied blueprint to a folder of the same name.
@@ -120,12 +119,25 @@ func (a *app) openSuite(ctx context.Context, choice *probeChoice, source string,
 	if err != nil {
 		return nil, err
 	}
-	if applied.Basis == project.NotFound && !applied.HasCopy() && lenient {
+	suite, err := probes.Open(choice.project, applied)
+	switch {
+	case err == nil:
+		return suite, nil
+	case applied.Basis == project.NotFound && !applied.HasCopy() && lenient:
 		// rcf-lite kept no copy, and none of its probes could have been run.
 		a.stderr.markedf(yellow, "[warning]", "the files of %s are not at %s, so its probes are not known", applied.Slug, applied.Source)
-		return &probes.Suite{Slug: applied.Slug, Version: applied.Version, Applied: true}, nil
+	default:
+		choice.unreadable = cmp.Or(choice.unreadable, err)
 	}
-	return probes.Open(choice.project, applied)
+	return &probes.Suite{Slug: applied.Slug, Version: applied.Version, Applied: blueprint.IsKebab(applied.Slug)}, nil
+}
+
+// forgetReports deletes the reports that a run is to replace. It comes before all else that can fail.
+func (c *probeChoice) forgetReports() error {
+	if c == nil || c.project == nil {
+		return nil
+	}
+	return probes.Forget(c.root, c.suites, c.probes)
 }
 
 // add chooses a suite's probe or, without a name, all of them.

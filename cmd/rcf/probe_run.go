@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -80,7 +83,7 @@ its reports are not saved.`,
 
 func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRunOptions, outputs []func(*probeRun) error) error {
 	choice, err := a.chooseProbes(ctx, args)
-	if err != nil {
+	if err := cmp.Or(choice.forgetReports(), err); err != nil {
 		return err
 	}
 	if len(choice.probes) == 0 {
@@ -119,6 +122,8 @@ func (a *app) runChosenProbes(ctx context.Context, choice *probeChoice, options 
 		engine.Reference = []string{"rcf", "subject"}
 	}
 
+	ctx, stop := outliveOutput(ctx)
+	defer stop()
 	run, began := &probeRun{probeChoice: choice, options: options}, time.Now()
 	progress := a.showProgress(run)
 	engine.Finished = progress.finished
@@ -133,12 +138,20 @@ func (a *app) runChosenProbes(ctx context.Context, choice *probeChoice, options 
 	return run, nil
 }
 
-// prepareForProbes deletes the old reports first, so that none outlives a bad configuration.
+// outliveOutput keeps a closed pipe or terminal from ending rcf before the probes have cleaned up.
+func outliveOutput(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 func (a *app) prepareForProbes(ctx context.Context, choice *probeChoice) (probes.Config, error) {
 	if choice.project == nil {
 		return probes.Config{}, nil
 	}
-	if err := errors.Join(probes.Forget(choice.root, choice.probes), a.store(choice.root).Prepare(ctx)); err != nil {
+	if err := a.store(choice.root).Prepare(ctx); err != nil {
 		return probes.Config{}, err
 	}
 	return probes.LoadConfig(choice.project)

@@ -159,7 +159,7 @@ func (a *app) printProbeFailures(report *probes.Report) {
 		a.stdout.linef("    at        %s", place)
 	}
 	if report.Extra.Stderr != "" {
-		a.stdout.linef("  the end of the subject's stderr:")
+		a.stdout.linef("  the end of stderr:")
 		a.stdout.block("    ", report.Extra.Stderr)
 	}
 	if waiver := report.Extra.Waiver; report.Verdict == probes.Warn {

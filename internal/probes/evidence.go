@@ -77,7 +77,11 @@ func (t *trial) gatherEvidence() {
 		}
 	}
 	if len(extra.Failures) > 0 {
-		lines := strings.Split(strings.TrimSpace(t.withoutScratch(t.stderr.String())), "\n")
+		stderr := t.stderr.String()
+		if run, ran := t.lastRun.(object); ran && t.processes == nil {
+			stderr = run["stderr"].(string)
+		}
+		lines := strings.Split(strings.TrimSpace(t.withoutScratch(stderr)), "\n")
 		end := strings.Join(lines[max(0, len(lines)-stderrLines):], "\n")
 		extra.Stderr = strings.ToValidUTF8(end[max(0, len(end)-maxEntryBytes):], "\uFFFD")
 	}

@@ -14,7 +14,9 @@ import (
 
 const (
 	// exitGrace is how long a subject may take to clean up once its stdin is closed.
-	exitGrace = 5 * time.Second
+	// After Ctrl-C it has less, since a second Ctrl-C would leave the scratch folder.
+	exitGrace      = 5 * time.Second
+	interruptGrace = time.Second
 	// pipeGrace is how long to wait for output from a process that has left its group.
 	pipeGrace = time.Second
 )
@@ -155,11 +157,11 @@ func (p *process) send(m message) {
 }
 
 // dismiss tells the subject to delete what it stored and exit, and sees that it does exit.
-func (p *process) dismiss() {
+func (p *process) dismiss(grace time.Duration) {
 	p.stdin.Close()
 	select {
 	case <-p.group.Exited():
-	case <-time.After(exitGrace):
+	case <-time.After(grace):
 	}
 	p.kill()
 }

@@ -93,13 +93,13 @@ type Extra struct {
 	Failures   []Failure `json:"failures,omitzero"`
 	// Waiver is the one that names this probe, whether or not it held.
 	Waiver *Waiver `json:"waiver,omitzero"`
-	// Stderr is the end of the subject's, in a probe that did not pass.
-	Stderr  string  `json:"subjectStderr,omitzero"`
+	// Stderr is the end of the subject's, or without one of the last program's, in a probe that did not pass.
+	Stderr  string  `json:"stderrTail,omitzero"`
 	History []Entry `json:"history"`
 	// HistoryOmitted counts the entries that were left out of the middle of a long history.
 	HistoryOmitted int `json:"historyOmitted,omitzero"`
 	// Kept holds the values that the script kept, each as a key of extra itself.
-	Kept map[string]jsondoc.Raw `json:",inline"`
+	Kept map[string]jsondoc.Raw `json:",embed"`
 }
 
 // A Cause tells a broken rule from the other reasons for not passing.

@@ -81,21 +81,22 @@ func replaceFile(root, name string, data []byte) error {
 }
 
 // Forget deletes the reports of probes that are about to run, so that no old pass outlives a run
-// that fails to replace it. It also deletes our reports of probes that their blueprints no longer have.
-func Forget(root string, probes []*Probe) error {
+// that fails to replace it. It also deletes our reports of probes that the suites no longer have.
+func Forget(root string, suites []*Suite, probes []*Probe) error {
 	files, err := os.OpenRoot(root)
 	if err != nil {
 		return err
 	}
 	defer files.Close()
 	var names []string
-	swept := map[*Suite]bool{}
+	for _, suite := range suites {
+		if suite.Applied {
+			names = append(names, suite.orphans(files.FS())...)
+		}
+	}
 	for _, probe := range probes {
-		if suite := probe.Suite; suite.Applied {
-			names = append(names, ReportPath(suite.Slug, probe.Name))
-			if !swept[suite] {
-				swept[suite], names = true, append(names, suite.orphans(files.FS())...)
-			}
+		if probe.Suite.Applied {
+			names = append(names, ReportPath(probe.Suite.Slug, probe.Name))
 		}
 	}
 	for _, name := range names {

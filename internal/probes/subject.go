@@ -17,6 +17,9 @@ import (
 // mainProcess names a process that the script does not.
 const mainProcess = "main"
 
+// subjectRequired is the one failure that no waiver excuses.
+const subjectRequired = "a subject is required"
+
 // startSubject starts a process, shakes hands with it and makes it the one in use.
 func (t *trial) startSubject(ctx context.Context, name string) error {
 	if _, err := t.running(name); err == nil {
@@ -27,7 +30,7 @@ func (t *trial) startSubject(ctx context.Context, name string) error {
 	if command == nil {
 		if t.options.Reference == nil {
 			judged.Kind = NoSubject
-			return &stopError{Cause: SetUp, Check: "a subject is required", Expected: "a subject in " + ConfigPath, Seen: "none"}
+			return &stopError{Cause: SetUp, Check: subjectRequired, Expected: "a subject in " + ConfigPath, Seen: "none"}
 		}
 		command, judged.Kind = t.options.Reference, ReferenceSubject
 	}
@@ -91,9 +94,9 @@ func (t *trial) killSubject(ctx context.Context, p *process) error {
 }
 
 // endSubjects kills all processes but one, and leaves that one to delete the storage that they shared.
-func (t *trial) endSubjects() {
+func (t *trial) endSubjects(grace time.Duration) {
 	if len(t.processes) > 0 && !slices.ContainsFunc(t.processes, func(p *process) bool { return !p.killed }) {
-		t.startCleaner()
+		t.startCleaner(grace)
 	}
 	defer close(t.inbox)
 	go func() {
@@ -110,19 +113,19 @@ func (t *trial) endSubjects() {
 		p.wait()
 	}
 	if last != nil {
-		last.dismiss()
+		last.dismiss(grace)
 		last.wait()
 	}
 }
 
 // startCleaner starts a process that learns the namespace, and so deletes it when it is dismissed.
-func (t *trial) startCleaner() {
+func (t *trial) startCleaner(grace time.Duration) {
 	p, err := t.launch(mainProcess, t.processes[0].cmd.Args)
 	if err != nil {
 		return
 	}
 	p.send(message{ID: json.RawMessage("0"), Method: protocol.MethodInitialize, Params: encode(t.greeting())})
-	for late := time.After(exitGrace); ; {
+	for late := time.After(grace); ; {
 		select {
 		case <-late:
 			return

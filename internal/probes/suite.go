@@ -58,28 +58,16 @@ type NotRun struct {
 }
 
 // A Criterion is an acceptance criterion of one of a blueprint's stories.
-type Criterion struct {
-	ID          string `json:"id"`
-	Description string `json:"description"`
-}
+type Criterion = blueprint.Criterion
 
 // Read finds the probes of a blueprint, which will see its default answers.
 // A probe with a mistake is among them, and fails when it is run.
 func Read(bp *blueprint.Blueprint) *Suite {
-	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), files: bp.Files}
+	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), Criteria: bp.Criteria(), files: bp.Files}
 	s.answers = object{bp.Slug: asValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
-	for _, placed := range bp.Place(bp.Slug) {
-		if placed.Kind != blueprint.US {
-			continue
-		}
-		var story struct {
-			Criteria []Criterion `json:"acceptanceCriteria"`
-		}
-		jsondoc.Doc{Text: placed.Text}.Decode(&story)
-		for _, criterion := range story.Criteria {
-			s.Criteria, ids = append(s.Criteria, criterion), append(ids, criterion.ID)
-		}
+	for _, criterion := range s.Criteria {
+		ids = append(ids, criterion.ID)
 	}
 
 	shared := s.readDefinitions(bp)

@@ -64,7 +64,11 @@ func runProbe(ctx context.Context, probe *Probe, options Options) (*Report, erro
 	limited, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
 	t.conclude(t.play(limited))
-	t.endSubjects()
+	grace := exitGrace
+	if ctx.Err() != nil {
+		grace = interruptGrace
+	}
+	t.endSubjects(grace)
 	t.gatherEvidence()
 	err := t.scratch.remove()
 	t.report.Extra.DurationMs = time.Since(t.began).Milliseconds()
