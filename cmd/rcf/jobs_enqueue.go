@@ -89,7 +89,7 @@ func (a *app) enqueueEach(ctx context.Context, name string, order jobops.Order, 
 		}
 		doc, faults := jsondoc.Parse(file, line)
 		if faults != nil {
-			faults[0].Line = i + 1
+			faults[0].Line, faults[0].Fix = i+1, faults[0].Fix+" (each line is one whole input)"
 			return faults
 		}
 		inputs = append(inputs, doc.Text)

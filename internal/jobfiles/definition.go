@@ -1,6 +1,7 @@
 package jobfiles
 
 import (
+	"cmp"
 	"embed"
 	"slices"
 	"sync"
@@ -73,9 +74,10 @@ func (f *File) define(text []byte) (definition, jsondoc.Faults) {
 		fields, _ := jsondoc.AsObject(doc.Text)
 		f.Job.InputSchema = slices.Clone([]byte(fields.Get("inputSchema")))
 	}
-	if _, err := jobs.ParseCron("* * * * *", d.Timezone); err != nil {
+	if _, err := jobs.ParseCron("@daily", d.Timezone); err != nil {
 		faults = append(faults, f.fault("timezone", err.Error(), ""))
-	} else if _, err := jobs.ParseCron(d.Cron, d.Timezone); err != nil && d.Cron != "" {
+	}
+	if _, err := jobs.ParseCron(cmp.Or(d.Cron, "@daily"), ""); err != nil {
 		faults = append(faults, f.fault("cron", err.Error(), ""))
 	}
 	if err := d.AlertRoute.Check(); err != nil {

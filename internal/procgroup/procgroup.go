@@ -43,13 +43,16 @@ func Start(cmd *exec.Cmd) (*Group, error) {
 func (g *Group) Exited() <-chan struct{} { return g.exited }
 
 // End asks the group to stop, gives the command up to grace to exit, and kills
-// whatever is left. It returns the command's result, and may be called again.
+// whatever is left. With no grace it does not ask, so the command ends as in a crash.
+// It returns the command's result, and may be called again.
 func (g *Group) End(grace time.Duration) error {
 	g.ending.Do(func() {
-		g.members.interrupt()
-		select {
-		case <-g.exited:
-		case <-time.After(grace):
+		if grace > 0 {
+			g.members.interrupt()
+			select {
+			case <-g.exited:
+			case <-time.After(grace):
+			}
 		}
 		g.members.kill()
 	})

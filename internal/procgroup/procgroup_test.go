@@ -49,6 +49,7 @@ func TestEnd(t *testing.T) {
 		result string
 	}{
 		"kills a family that ignores SIGTERM": {stubbornFamily, time.Millisecond, "signal: killed"},
+		"gives no warning without grace":      {`sleep 600 & echo ready; wait`, 0, "signal: killed"},
 		"lets the command clean up":           {`trap 'exit 7' TERM; sleep 600 & echo ready; wait`, time.Minute, "exit status 7"},
 		"kills what the command left behind":  {`trap '' TERM; sleep 600 & echo ready; exit 3`, time.Minute, "exit status 3"},
 	} {

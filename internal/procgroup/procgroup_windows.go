@@ -39,4 +39,8 @@ func start(cmd *exec.Cmd) (members, error) {
 // Windows has no gentle signal for a program without a console.
 func (m members) interrupt() { _ = windows.TerminateJobObject(windows.Handle(m), 1) }
 
-func (m members) kill() { _ = windows.CloseHandle(windows.Handle(m)) }
+// Closing the handle alone would end the processes with status 0.
+func (m members) kill() {
+	m.interrupt()
+	_ = windows.CloseHandle(windows.Handle(m))
+}
