@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/report"
 )
 
 // A printer writes to one stream, and keeps what users wrote from acting on a terminal.
@@ -92,7 +93,8 @@ func (p *printer) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-// escape spells control and text-direction characters as \uXXXX, except for those in keep.
+// escape spells control and text-direction characters as \uXXXX, except for those in keep,
+// and under GitHub Actions whatever its runner would obey.
 func escape(text, keep string) string {
 	acts := func(r rune) bool {
 		return (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) && !strings.ContainsRune(keep, r)
@@ -106,5 +108,5 @@ func escape(text, keep string) string {
 			escaped.WriteRune(r)
 		}
 	}
-	return escaped.String()
+	return report.Inert(escaped.String())
 }
