@@ -78,7 +78,10 @@ func (w *world) logged() string {
 }
 
 func (w *world) configure(config jobs.Config, all ...jobs.Job) jobs.Config {
-	config.Database, config.Clock, config.Jobs = w.database, w.clock, all
+	config.Database, config.Jobs = w.database, all
+	if config.Clock == nil {
+		config.Clock = w.clock
+	}
 	config.Retry.BaseDelay = time.Millisecond
 	config.Logger = slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	config.OnEvent = func(event jobs.Event) {
@@ -110,6 +113,16 @@ func (w *world) ok(err error) {
 		w.Fatal(err)
 	}
 }
+
+// check is ok for other goroutines.
+func (w *world) check(err error) {
+	w.Helper()
+	if err != nil {
+		w.Error(err)
+	}
+}
+
+func errOf[T any](_ T, err error) error { return err }
 
 // must is for calls whose failure is no part of the test.
 func must[T any](value T, err error) T {
@@ -179,6 +192,8 @@ func (w *world) outcome(client *jobs.Client, id string) string {
 	w.ok(err)
 	return strings.TrimSpace(fmt.Sprint(run.State, " ", run.Attempts, " ", run.Code))
 }
+
+var ranOnce = []string{"jobScheduled 0", "jobStarted 1", "jobCompleted 1"}
 
 // story sums up a run's events, as in "jobStarted 1".
 func (w *world) story(id string) (lines []string) {

@@ -97,7 +97,7 @@ func (p RetryPolicy) delayAfter(attempt int) time.Duration {
 	case Constant:
 		return p.BaseDelay
 	case Linear:
-		return p.BaseDelay * time.Duration(attempt)
+		return time.Duration(min(float64(p.BaseDelay)*float64(attempt), float64(longestWait)))
 	}
 	if p.BaseDelay > longestExponentialDelay>>(attempt-1) {
 		return longestExponentialDelay

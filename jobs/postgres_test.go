@@ -62,7 +62,7 @@ func TestHistoryIsPartitionedByMonth(t *testing.T) {
 			return w.column(admin, `SELECT replace(relname, 'jobs_history_', '') FROM pg_inherits JOIN pg_class ON oid = inhrelid
 				WHERE inhparent = 'rcf_jobs.jobs_history'::regclass ORDER BY 1`)
 		}
-		client := w.start(jobs.Config{Recovery: &jobs.Recovery{}}, jobs.Job{Name: "ok", Handler: succeed})
+		client := w.start(jobs.Config{Recovery: &jobs.Recovery{}}, okJob)
 		w.perform(client, "ok")
 		w.equal("two months ahead", months(), []string{"2026_03", "2026_04", "2026_05"})
 		w.equal("the default partition", w.column(admin, `SELECT partdefid FROM pg_partitioned_table`), []string{"0"})
@@ -110,7 +110,7 @@ func TestRowLevelSecurityScopesAReader(t *testing.T) {
 
 func TestScratchSchemaLeavesRealJobsAlone(t *testing.T) {
 	onPostgres(t, func(w *world, admin *sql.DB) {
-		job := jobs.Job{Name: "ok", Handler: succeed}
+		job := okJob
 		production := w.open(jobs.Config{}, job)
 		id := w.enqueue(production, jobs.Request{Job: "ok"})
 		scratch := w.start(jobs.Config{Schema: "scratch"}, job)
@@ -156,7 +156,7 @@ func TestBurstReadsOnlyItsOwnRows(t *testing.T) {
 		t.Run(vacuum, func(t *testing.T) {
 			onPostgres(t, func(w *world, admin *sql.DB) {
 				const burst = 1500
-				client := w.start(jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed})
+				client := w.start(jobs.Config{}, okJob)
 				w.perform(client, "ok")
 				must(admin.ExecContext(w.ctx, vacuum))
 				w.perform(client, "ok")

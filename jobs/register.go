@@ -18,7 +18,17 @@ func (d *definition) row() []any {
 
 // introduce gives jobs a row if no worker has yet, so that they can be fired or paused.
 func (c *Client) introduce(ctx context.Context, jobs ...*definition) error {
+	if c.hasRegistered() {
+		return nil
+	}
 	return c.storeDefinitions(ctx, jobs, `DO NOTHING`)
+}
+
+// hasRegistered reports whether this client's worker has stored its jobs.
+// If so, a job that has no row has been purged.
+func (c *Client) hasRegistered() bool {
+	w := c.worker.Load()
+	return w != nil && w.registered.Load()
 }
 
 func (c *Client) storeDefinitions(ctx context.Context, jobs []*definition, onConflict string) error {

@@ -134,11 +134,11 @@ func (w *worker) schedule(ctx context.Context) error {
 }
 
 func (w *worker) fireDue(ctx context.Context, now time.Time) error {
-	if !w.registered {
+	if !w.registered.Load() {
 		if err := w.register(ctx, now); err != nil {
 			return err
 		}
-		w.registered = true
+		w.registered.Store(true)
 	}
 	if w.config.ExternalCron {
 		return nil

@@ -60,8 +60,8 @@ func (c *Client) Jobs(ctx context.Context) ([]JobStatus, error) {
 	}
 	for name, job := range c.jobs {
 		record, registered := known[name]
-		if !registered && job.Workspace != "" && c.worker.Load() != nil {
-			continue // Start registered it, so its workspace has been purged since
+		if !registered && c.hasRegistered() {
+			continue
 		}
 		record.Name, record.Cron, record.Zone, record.Workspace = name, job.Cron, job.Zone, job.Workspace
 		known[name] = record

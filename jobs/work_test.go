@@ -31,7 +31,7 @@ func TestTypedJobGetsItsInput(t *testing.T) {
 		misfit := w.enqueue(client, jobs.Request{Job: "greet", Input: "text"})
 		w.pass(0, client)
 		w.equal("input", receive(w, got), want)
-		w.equal("log", w.story(id), []string{"jobScheduled 0", "jobStarted 1", "jobCompleted 1"})
+		w.equal("log", w.story(id), ranOnce)
 		w.equal("outcome", w.outcome(client, id), "completed 1")
 		w.equal("misfit", w.outcome(client, misfit), "failed 1 invalid_input")
 	})
@@ -195,13 +195,13 @@ func TestStopOutOfTimeHandsRunsBack(t *testing.T) {
 
 func TestOutcomeOutlastsADatabaseFault(t *testing.T) {
 	onBoth(t, func(w *world) {
-		client := w.start(jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed})
+		client := w.start(jobs.Config{}, okJob)
 		mend := w.sabotage(client, "INSERT ON jobs_history")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
 		w.await("the fault is logged", func() bool { return strings.Contains(w.logged(), "storing outcomes failed") })
 		mend()
 		w.pass(0, client)
-		w.equal("log", w.story(id), []string{"jobScheduled 0", "jobStarted 1", "jobCompleted 1"})
+		w.equal("log", w.story(id), ranOnce)
 	})
 }
 

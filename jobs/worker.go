@@ -32,10 +32,11 @@ type worker struct {
 	sends   sync.WaitGroup
 	sending atomic.Int64
 
-	ticking    sync.Mutex // guards the next three
-	registered bool
-	seenUntil  map[string]time.Time // by job: slots up to here are dealt with
-	beatAt     time.Time
+	registered atomic.Bool
+
+	ticking   sync.Mutex           // guards the next two
+	seenUntil map[string]time.Time // by job: slots up to here are dealt with
+	beatAt    time.Time
 
 	reconciling              sync.Mutex // guards the next two
 	reconciled, reconciledOn time.Time  // in real time, and on the clock

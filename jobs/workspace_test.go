@@ -51,6 +51,7 @@ func TestPurgeRemovesAWorkspace(t *testing.T) {
 		w.equal("the other's rows", w.rowsOf(client, "zenith"), []int{1, 1, 1, 2, 1})
 		w.equal("failure streaks", w.count(client, "jobs_failures"), 1)
 		w.pass(day, client)
+		w.equal("fired from outside", must(client.Fire(w.ctx, "report:acme", time.Time{})).Skipped, jobs.SkipPaused)
 		w.equal("its rows after its slot", w.rowsOf(client, "acme"), []int{0, 0, 0, 0, 0})
 		w.equal("jobs listed", len(must(client.Jobs(w.ctx))), 2)
 		w.refused(client.Purge(w.ctx, ""), jobs.ErrInvalid)

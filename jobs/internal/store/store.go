@@ -60,7 +60,7 @@ func connect(location, schema string) (*DB, error) {
 	switch {
 	case isPostgresURL(location):
 		return connectPostgres(location, schema)
-	case strings.Contains(location, "://"), strings.Contains(location, "password="):
+	case strings.Contains(location, "://"), strings.HasPrefix(location, "postgres:"), strings.HasPrefix(location, "postgresql:"), strings.Contains(location, "password="):
 		// Taken for a path, this would put a password into a file's name.
 		return nil, fmt.Errorf("%w: it must be a file's path, or a URL that starts with postgres://", ErrLocation)
 	}

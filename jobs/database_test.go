@@ -1,0 +1,101 @@
+package jobs_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rcf/rcf/internal/testenv"
+	"github.com/rcf/rcf/jobs"
+)
+
+func TestWorkersMigrateAtOnce(t *testing.T) {
+	onBoth(t, func(w *world) {
+		clients := make([]*jobs.Client, 6)
+		var opening sync.WaitGroup
+		for i := range clients {
+			opening.Go(func() {
+				var err error
+				if clients[i], err = jobs.Open(w.ctx, w.configure(jobs.Config{}, okJob)); err == nil {
+					w.Cleanup(func() { clients[i].Close() })
+					err = clients[i].Start(w.ctx)
+				}
+				w.check(err)
+			})
+		}
+		opening.Wait()
+		w.equal("failed", w.Failed(), false)
+		w.equal("outcome", w.outcome(clients[0], w.perform(clients[5], "ok")), "completed 1")
+	})
+}
+
+func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
+	for name, migration := range map[string]string{
+		"ours":  `INSERT INTO jobs_migrations VALUES (999)`,
+		"river": `INSERT INTO river_migration (line, version) VALUES ('main', 999)`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBoth(t, func(w *world) {
+				client := w.open(jobs.Config{})
+				w.tamper(client, migration)
+				w.ok(client.Close())
+				snapshot := func() any { return testenv.ReadTree(w, filepath.Dir(w.database)) }
+				if w.postgres {
+					// From here on, any write fails with another error.
+					snapshot = func() any { return nil }
+					w.database += map[bool]string{true: "&", false: "?"}[strings.Contains(w.database, "?")] + "default_transaction_read_only=on"
+				}
+				before := snapshot()
+				w.refused(errOf(jobs.Open(w.ctx, w.configure(jobs.Config{}))), jobs.ErrNewerSchema, "999", "upgrade")
+				w.equal("files", snapshot(), before)
+			})
+		})
+	}
+}
+
+func TestUnusableDatabasesAreRefusedWithoutQuotingThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	w := newWorld(t, false)
+	for _, w.database = range []string{
+		"", ":memory:", "mysql://ada:hunter2@db/app", "postgres://ada:hunter2@db:port/app", "host=db password=hunter2", "postgres:/ada:hunter2@db/app",
+	} {
+		_, err := jobs.Open(w.ctx, w.configure(jobs.Config{}))
+		w.refused(err, jobs.ErrInvalid)
+		w.equal(err.Error(), strings.Contains(err.Error(), "hunter2"), false)
+	}
+	w.equal("files made", len(must(os.ReadDir("."))), 0)
+
+	w.database = "notes.txt"
+	notes := strings.Repeat("not a database\n", 100)
+	w.ok(os.WriteFile(w.database, []byte(notes), 0o600))
+	_, err := jobs.Open(w.ctx, w.configure(jobs.Config{}))
+	w.equal("the refusal names the file", err != nil && strings.HasPrefix(err.Error(), "notes.txt: file is not a database"), true)
+	w.equal("the file", string(must(os.ReadFile(w.database))), notes)
+}
+
+func TestBackupOfALiveQueueWorks(t *testing.T) {
+	onBoth(t, func(w *world) {
+		client := w.start(jobs.Config{}, okJob)
+		backup := filepath.Join(w.TempDir(), "it's a copy.db")
+		if w.postgres {
+			w.refused(client.Backup(w.ctx, backup), jobs.ErrInvalid, "pg_dump")
+			return
+		}
+		must(client.EnqueueMany(w.ctx, slices.Repeat([]jobs.Request{{Job: "ok"}}, 300)))
+		w.await("work is under way", func() bool { return len(w.jobsWith(jobs.JobCompleted)) > 0 })
+		w.ok(client.Backup(w.ctx, backup))
+		w.refused(client.Backup(w.ctx, backup), fs.ErrExist)
+		w.equal("files", len(must(os.ReadDir(filepath.Dir(backup)))), 1)
+		w.ok(client.Close())
+
+		w.database = backup
+		w.clock.Advance(day)
+		restored := w.start(jobs.Config{}, okJob)
+		w.pass(0, restored)
+		w.equal("counts", must(restored.Counts(w.ctx)), []jobs.Count{{Job: "ok", State: jobs.Completed, Runs: 300}})
+	})
+}
