@@ -57,7 +57,7 @@ func startChild(cmd *exec.Cmd, readStdout, readStderr func(io.Reader)) (*child, 
 			c.closePipes()
 			return nil, err
 		}
-		defer theirs.Close() //nolint:gocritic // both must stay open until the child has them
+		defer theirs.Close() // both must stay open until the child has them
 		*output, c.pipes = theirs, append(c.pipes, ours)
 	}
 	var err error
@@ -75,7 +75,7 @@ func startChild(cmd *exec.Cmd, readStdout, readStderr func(io.Reader)) (*child, 
 	}
 	go func() {
 		<-c.group.Exited()
-		_ = c.group.End(0) // what it started goes with it
+		c.kill() // what it started goes with it
 		time.AfterFunc(pipeGrace, c.closePipes)
 	}()
 	return c, nil
@@ -90,7 +90,7 @@ func (c *child) closePipes() {
 // wait returns once the program is gone and its output has been read.
 func (c *child) wait() *os.ProcessState {
 	<-c.group.Exited()
-	_ = c.group.End(0) // the state says how it ended
+	c.kill()
 	for _, drained := range c.drained {
 		<-drained
 	}
@@ -98,11 +98,8 @@ func (c *child) wait() *os.ProcessState {
 	return c.cmd.ProcessState
 }
 
-// kill gives the program no chance to tidy up.
-func (c *child) kill() {
-	_ = c.cmd.Process.Kill() // it may be gone already
-	_ = c.group.End(0)
-}
+// kill gives the program, and what it started, no chance to tidy up.
+func (c *child) kill() { _ = c.group.End(0) }
 
 // A process is one running copy of the subject.
 type process struct {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,7 +97,7 @@ func (s scratch) command(dir string, words []string) *exec.Cmd {
 		program = s.self
 	}
 	cmd := exec.Command(program, words[1:]...)
-	cmd.Dir, cmd.Env = dir, append(s.env[:len(s.env):len(s.env)], "PWD="+dir)
+	cmd.Dir, cmd.Env = dir, slices.Concat(s.env, []string{"PWD=" + dir})
 	return cmd
 }
 

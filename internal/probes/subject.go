@@ -100,7 +100,7 @@ func (t *trial) endSubjects(grace time.Duration) {
 	}
 	defer close(t.inbox)
 	go func() {
-		for range t.inbox { //nolint:revive // what is said now is not judged
+		for range t.inbox { // what is said now is not judged
 		}
 	}()
 	var last *process
