@@ -1,12 +1,8 @@
 package subject
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"log/slog"
-	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -70,59 +66,4 @@ func obey(told protocol.HandleResult) error {
 		return jobs.Permanent(told.PermanentCode, errors.New(told.Message))
 	}
 	return errors.New(told.Message)
-}
-
-// runLog forwards each line that is written to it as an event.
-type runLog struct {
-	rcf     peer
-	mu      sync.Mutex
-	partial []byte
-}
-
-func (l *runLog) Write(text []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for line := range bytes.Lines(text) {
-		l.partial = append(l.partial, line...)
-		if bytes.HasSuffix(line, []byte("\n")) {
-			l.forward(bytes.TrimSpace(l.partial))
-			l.partial = nil
-		}
-	}
-	return len(text), nil
-}
-
-func (l *runLog) forward(line []byte) {
-	switch {
-	case len(line) == 0:
-	case line[0] == '{' && json.Valid(line):
-		l.rcf.notify(protocol.MethodEvent, json.RawMessage(line))
-	default:
-		// A line that is no record may still leak, so the probes must see it.
-		l.rcf.notify(protocol.MethodEvent, map[string]string{"text": string(line)})
-	}
-}
-
-// undeliveredMessage is how the library reports a missing or failing sink; see [jobs.AlertSink].
-const undeliveredMessage = "alert not delivered"
-
-// diagnostics stands before the service's log handler. It tells rcf of each undelivered alert
-// that the handler takes, and when verbose gives the handler every level.
-type diagnostics struct {
-	slog.Handler
-	rcf     peer
-	verbose bool
-}
-
-func (d diagnostics) Enabled(ctx context.Context, level slog.Level) bool {
-	return d.verbose || d.Handler.Enabled(ctx, level)
-}
-
-func (d diagnostics) Handle(ctx context.Context, record slog.Record) error {
-	for attr := range record.Attrs {
-		if record.Message == undeliveredMessage && attr.Key == "job" {
-			d.rcf.notify(protocol.MethodUndelivered, protocol.JobRef{JobName: attr.Value.String()})
-		}
-	}
-	return d.Handler.Handle(ctx, record)
 }

@@ -10,9 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -30,9 +28,6 @@ type conversation struct {
 	scratch string
 	served  chan error
 	hanging chan struct{}
-
-	mu     sync.Mutex
-	events []string
 }
 
 func converse(t *testing.T, configure func(Probe) (jobs.Config, error)) *conversation {
@@ -45,13 +40,10 @@ func converse(t *testing.T, configure func(Probe) (jobs.Config, error)) *convers
 
 func (c *conversation) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	switch {
-	case request.Method == protocol.MethodEvent:
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.events = append(c.events, string(*request.Params))
+	case request.Notif:
 	case bytes.Contains(*request.Params, []byte(`"hangs"`)):
 		close(c.hanging)
-	case !request.Notif:
+	default:
 		go func() { _ = conn.Reply(ctx, request.ID, protocol.HandleResult{Outcome: protocol.OutcomeSucceed}) }()
 	}
 }
@@ -182,19 +174,5 @@ func TestNoiseOnStdinIsAnError(t *testing.T) {
 	err := serve(t.Context(), strings.NewReader("help\n"), io.Discard, &session{})
 	if _, ok := errors.AsType[*protocol.NoiseError](err); !ok {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestRunLogIsForwardedByLine(t *testing.T) {
-	c := converse(t, func(probe Probe) (jobs.Config, error) {
-		for _, piece := range []string{`{"event":"a","extra`, "\":1}\r\n\n{\"event\":\"b\"}\nplain", " text\n"} {
-			_, _ = io.WriteString(probe.RunLog, piece)
-		}
-		return jobs.Config{Jobs: probe.Jobs}, nil
-	}).initialize()
-	c.work()
-	c.end()
-	if want := []string{`{"event":"a","extra":1}`, `{"event":"b"}`, `{"text":"plain text"}`}; !slices.Equal(c.events, want) {
-		t.Errorf("the events are %q, want %q", c.events, want)
 	}
 }

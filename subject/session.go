@@ -16,6 +16,14 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
+// features are all that docs/protocol.md and docs/protocol-recovery.md describe. One that the
+// service has not switched on is declared too, so that its probe finds a broken rule.
+var features = []string{
+	"runLog", "clock", "trigger",
+	"restart", "workers", "verboseLog", "runs", "reconcile", "cancel", "pause", "oneShot", "expiry", "idempotency", "transactions",
+	"overlap", "atMostOnce", "permanentErrors", "catchUp", "alerts", "health", "spend", "workspaces",
+}
+
 // session is one process's part in a probe, from initialize to the end of stdin.
 type session struct {
 	name      string
@@ -38,7 +46,7 @@ func (s *session) initialize(_ context.Context, params protocol.InitializeParams
 		return protocol.InitializeResult{}, errors.New("initialize needs a namespace and a scratchDir")
 	}
 	s.place = params
-	return protocol.InitializeResult{Protocol: protocol.Version, Name: s.name, Features: protocol.Features()}, nil
+	return protocol.InitializeResult{Protocol: protocol.Version, Name: s.name, Features: features}, nil
 }
 
 func (s *session) start(ctx context.Context, rcf peer, params protocol.StartParams) error {
@@ -47,7 +55,7 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 	if s.place.Namespace == "" || s.config != nil || s.ended {
 		return errors.New("start comes once, after initialize")
 	}
-	probe := Probe{RunLog: &runLog{rcf: rcf}, Verbose: params.Verbose}
+	probe := Probe{RunLog: &runLog{notify: rcf.notify}, Verbose: params.Verbose}
 	for _, job := range params.Jobs {
 		probe.Jobs = append(probe.Jobs, rcf.define(job))
 	}

@@ -25,13 +25,6 @@ const (
 	MethodEvent  = "event"  // a notification from the subject
 )
 
-// The features that jobs-background needs.
-const (
-	FeatureRunLog  = "runLog"
-	FeatureClock   = "clock"
-	FeatureTrigger = "trigger"
-)
-
 // InitializeParams opens every conversation.
 type InitializeParams struct {
 	Protocol   int    `json:"protocol"`
@@ -109,11 +102,8 @@ type Delivery struct {
 	Input   json.RawMessage `json:"input"`
 }
 
-// The outcomes that rcf may ask of a handler.
-const (
-	OutcomeSucceed = "succeed"
-	OutcomeThrow   = "throw"
-)
+// OutcomeSucceed asks a handler to return normally. The other outcome is "throw".
+const OutcomeSucceed = "succeed"
 
 // HandleResult tells a handler, or an alert's sink, what to do.
 type HandleResult struct {

@@ -20,15 +20,6 @@ const (
 	MethodInterrupted = "interrupted" // a notification from the subject
 )
 
-// Features lists every feature that the shelf's probes use.
-func Features() []string {
-	return []string{
-		FeatureRunLog, FeatureClock, FeatureTrigger,
-		"restart", "workers", "runs", "reconcile", "oneShot", "catchUp", "alerts", "pause", "idempotency", "overlap",
-		"permanentErrors", "cancel", "atMostOnce", "spend", "transactions", "expiry", "workspaces", "verboseLog", "health",
-	}
-}
-
 // How the transaction around an enqueue ends.
 const (
 	TransactionCommit   = "commit"
