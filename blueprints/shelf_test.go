@@ -10,6 +10,7 @@ import (
 
 	"github.com/rcf/rcf/blueprints"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/probes"
 )
 
 func load(t *testing.T, slug string) *blueprint.Blueprint {
@@ -178,6 +179,24 @@ func TestPagesCiteOnlyCriteriaThatExist(t *testing.T) {
 				if !slices.ContainsFunc(bp.Criteria(), func(c blueprint.Criterion) bool { return c.ID == id }) {
 					t.Errorf("%s cites %s", page, id)
 				}
+			}
+		}
+	})
+}
+
+func TestPagesNameEachProbeAndEachCriterionThatHasNone(t *testing.T) {
+	forEach(t, func(t *testing.T, bp *blueprint.Blueprint) {
+		suite := probes.Read(bp)
+		var covered []string
+		for _, probe := range suite.Probes {
+			covered = append(covered, probe.Anchors...)
+			if !strings.Contains(string(bp.Files["README.md"])+string(bp.Files["guide.md"]), "`"+probe.Name+"`") {
+				t.Errorf("neither page names the probe %s", probe.Name)
+			}
+		}
+		for _, criterion := range suite.Criteria {
+			if !slices.Contains(covered, criterion.ID) && !strings.Contains(string(bp.Files["guide.md"]), "`"+criterion.ID+"`") {
+				t.Errorf("guide.md does not say that no probe covers %s", criterion.ID)
 			}
 		}
 	})
