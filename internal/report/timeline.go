@@ -96,7 +96,7 @@ func newRow(entry probes.Entry) row {
 		r.answer(entry)
 		return r
 	}
-	if entry.Name == "jobFailed" || entry.Name == "crashed" {
+	if entry.Name == "jobFailed" || entry.Name == "killed" {
 		r.Tone = "bad"
 	}
 	r.show(label, entry.Data)
