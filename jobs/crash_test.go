@@ -84,6 +84,20 @@ func TestKilledWorkersRunsAreClosed(t *testing.T) {
 	})
 }
 
+func TestRescuedRunsAndSlotsGoAheadOfABacklog(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.crashDuring("ordinary")
+		client := w.open(jobs.Config{Concurrency: 1}, append(crashJobs(succeed), okJob, cronJob("hourly", "@hourly"))...)
+		must(client.EnqueueMany(w.ctx, []jobs.Request{{Job: "ok"}, {Job: "ok"}}))
+		w.clock.Advance(time.Hour)
+		must(client.Reconcile(w.ctx))
+		must(client.Fire(w.ctx, "hourly", time.Time{}))
+		w.ok(client.Start(w.ctx))
+		w.pass(0, client)
+		w.equal("order", w.jobsWith(jobs.JobStarted), []string{"ordinary", "hourly", "ok", "ok"})
+	})
+}
+
 func TestAtMostOnceRunIsAmbiguousAfterItsWindow(t *testing.T) {
 	onBoth(t, func(w *world) {
 		id := w.crashDuring("charge")

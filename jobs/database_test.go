@@ -47,7 +47,7 @@ func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
 				if w.postgres {
 					// From here on, any write fails with another error.
 					snapshot = func() any { return nil }
-					w.database += map[bool]string{true: "&", false: "?"}[strings.Contains(w.database, "?")] + "default_transaction_read_only=on"
+					w.database = withParameter(w.database, "default_transaction_read_only", "on")
 				}
 				before := snapshot()
 				w.refused(errOf(jobs.Open(w.ctx, w.configure(jobs.Config{}))), jobs.ErrNewerSchema, "999", "upgrade")
@@ -75,6 +75,30 @@ func TestUnusableDatabasesAreRefusedWithoutQuotingThem(t *testing.T) {
 	_, err := jobs.Open(w.ctx, w.configure(jobs.Config{}))
 	w.equal("the refusal names the file", err != nil && strings.HasPrefix(err.Error(), "notes.txt: file is not a database"), true)
 	w.equal("the file", string(must(os.ReadFile(w.database))), notes)
+}
+
+// The file was written by the first release, and must never be made again.
+func TestFirstFormatOpensWhole(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, false)
+	w.database = filepath.Join(t.TempDir(), "queue.db")
+	w.ok(os.WriteFile(w.database, must(os.ReadFile("testdata/format-1.db")), 0o600))
+	client := w.open(jobs.Config{}, tenantJobs("acme")...)
+	w.equal("rows", w.rowsOf(client, "acme"), []int{1, 2, 1, 2, 1})
+	w.equal("status", must(client.Jobs(w.ctx))[0].FirstSeenAt, monday)
+	w.equal("a known key", must(client.Enqueue(w.ctx, jobs.Request{Job: "report:acme", Key: "finished"})).Duplicate, true)
+	w.equal("runs that lost their entries", must(client.Reconcile(w.ctx)), jobs.Reconciled{})
+	w.ok(client.Start(w.ctx))
+	w.pass(100*day, client)
+	w.equal("with the queued run, the one-shot and a slot", must(client.Counts(w.ctx)), []jobs.Count{{Job: "report:acme", State: jobs.Failed, Runs: 4}})
+}
+
+func BenchmarkOpenStartAndClose(b *testing.B) {
+	for b.Loop() {
+		client := must(jobs.Open(b.Context(), jobs.Config{Database: filepath.Join(b.TempDir(), "queue.db"), Jobs: []jobs.Job{okJob}}))
+		testenv.Must(b, client.Start(b.Context()))
+		testenv.Must(b, client.Close())
+	}
 }
 
 func TestBackupOfALiveQueueWorks(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -43,6 +44,7 @@ type handOff int
 
 const (
 	handOffNow   handOff = iota // in the same transaction
+	handOffFirst                // and ahead of any backlog
 	handOffLater                // by a worker's next tick
 	// handOffUnseen also leaves jobScheduled to that tick, as only it can tell that the
 	// caller's transaction committed.
@@ -55,7 +57,7 @@ func (c *Client) Enqueue(ctx context.Context, request Request) (Receipt, error) 
 }
 
 // EnqueueMany stores all of the runs or none, far faster than one by one.
-// The receipts are in the order of the requests.
+// The receipts are in the order of the requests, and a refusal counts them from 1.
 func (c *Client) EnqueueMany(ctx context.Context, requests []Request) (receipts []Receipt, err error) {
 	runs, err := c.newRuns(ctx, c.db.Reader(), requests)
 	if err != nil {
@@ -100,21 +102,28 @@ func (c *Client) newRuns(ctx context.Context, conn store.Conn, requests []Reques
 	now := c.config.Clock.Now()
 	runs := make([]Run, len(requests))
 	jobs := map[string]*definition{}
-	for i, request := range requests {
-		err := request.check()
+	build := func(request Request) (run Run, err error) {
+		err = request.check()
 		if err == nil && jobs[request.Job] == nil {
 			jobs[request.Job], err = c.lookUp(ctx, conn, request.Job)
 		}
 		if err != nil {
-			return nil, err
+			return Run{}, err
 		}
 		job := jobs[request.Job]
-		run := newRun(job, now, cmp.Or(request.At, now.Add(request.Delay)))
+		run = newRun(job, now, cmp.Or(request.At, now.Add(request.Delay)))
 		run.Key, run.ExpiresAt, run.Workspace = request.Key, request.ExpiresAt, cmp.Or(request.Workspace, job.Workspace)
-		if run.Input, err = job.encodeInput(request.Input, c.config.Limits); err != nil {
+		run.Input, err = job.encodeInput(request.Input, c.config.Limits)
+		return run, err
+	}
+	for i, request := range requests {
+		var err error
+		if runs[i], err = build(request); err != nil {
+			if len(requests) > 1 {
+				err = fmt.Errorf("request %d: %w", i+1, err)
+			}
 			return nil, err
 		}
-		runs[i] = run
 	}
 	return runs, nil
 }
@@ -195,8 +204,8 @@ func (t *txn) insert(ctx context.Context, runs []Run, when handOff) error {
 	}
 	var entries []entry
 	for _, run := range runs {
-		if when == handOffNow && !run.DueAt.After(t.now) {
-			entries = append(entries, entry{RunID: run.ID, job: run.Job})
+		if (when == handOffNow || when == handOffFirst) && !run.DueAt.After(t.now) {
+			entries = append(entries, entry{RunID: run.ID, job: run.Job, urgent: when == handOffFirst})
 		}
 	}
 	entryIDs, err := t.dispatch(ctx, entries)

@@ -132,7 +132,8 @@ func (t *txn) update(ctx context.Context, moves []move) ([]string, error) {
 	var entries []entry
 	for _, m := range moves {
 		if m.to.waiting() {
-			entries = append(entries, entry{RunID: m.id, job: m.job, delay: m.delay})
+			// An attempt that lost its worker has already waited its turn.
+			entries = append(entries, entry{RunID: m.id, job: m.job, delay: m.delay, urgent: m.state == Running && m.delay == 0})
 		}
 	}
 	entryIDs, err := t.dispatch(ctx, entries)

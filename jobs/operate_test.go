@@ -78,7 +78,7 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 			"idempotency key":                {Job: "ok", Key: "a\x00"},
 			"workspace":                      {Job: "ok", Workspace: strings.Repeat("x", 256)},
 		} {
-			w.refused(errOf(client.EnqueueMany(w.ctx, []jobs.Request{{Job: "ok"}, request})), jobs.ErrInvalid, want)
+			w.refused(errOf(client.EnqueueMany(w.ctx, []jobs.Request{{Job: "ok"}, request})), jobs.ErrInvalid, "request 2: ", want)
 		}
 		w.refused(errOf(client.Enqueue(w.ctx, jobs.Request{Job: "unknown"})), jobs.ErrNotFound)
 		w.equal("counts", must(client.Counts(w.ctx)), []jobs.Count{})

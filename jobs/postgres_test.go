@@ -42,6 +42,14 @@ func (w *world) newRole(admin *sql.DB) (name, location string) {
 	return name, address.String()
 }
 
+func withParameter(location, name, value string) string {
+	address := must(url.Parse(location))
+	query := address.Query()
+	query.Set(name, value)
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
 func (w *world) column(db *sql.DB, query string) (values []string) {
 	w.Helper()
 	rows, err := db.QueryContext(w.ctx, query)
@@ -105,6 +113,11 @@ func TestRowLevelSecurityScopesAReader(t *testing.T) {
 		sees()
 		must(reader.ExecContext(w.ctx, `RESET jobs.workspace`))
 		sees("")
+
+		w.database = withParameter(location, "jobs.workspace", "acme")
+		scoped := w.open(jobs.Config{})
+		w.equal("through the library", len(must(scoped.Runs(w.ctx, jobs.Filter{AllWorkspaces: true}))), 2)
+		w.refused(scoped.Start(w.ctx), jobs.ErrInvalid, "owns the tables")
 	})
 }
 

@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	urgentPriority, ordinaryPriority = 1, 2
+
 	kindPrefix    = "job:"
 	fetchCooldown = time.Millisecond
 	// pollInterval bounds how late work starts when no notification announces it.
@@ -31,8 +33,9 @@ var errRejected = errors.New("the queue rejected the run")
 type entry struct {
 	RunID string `json:"run"`
 
-	job   string
-	delay time.Duration
+	job    string
+	delay  time.Duration
+	urgent bool // it goes ahead of any backlog
 }
 
 // Kind is one for each job, so that a worker fetches only what it has a handler for.
@@ -89,7 +92,10 @@ func (t *txn) dispatch(ctx context.Context, entries []entry) (map[string]int64, 
 	}
 	inserts := make([]river.InsertManyParams, len(entries))
 	for i, e := range entries {
-		options := &river.InsertOpts{Queue: store.Queue}
+		options := &river.InsertOpts{Queue: store.Queue, Priority: ordinaryPriority}
+		if e.urgent {
+			options.Priority = urgentPriority
+		}
 		if e.delay > 0 {
 			options.ScheduledAt = time.Now().Add(e.delay).UTC()
 		}

@@ -71,7 +71,7 @@ func (c *Client) fire(ctx context.Context, job *definition, slot time.Time) (fir
 			if slot.After(t.now) {
 				run.DueAt = t.now
 			}
-			if err := t.insert(ctx, []Run{run}, handOffNow); err != nil {
+			if err := t.insert(ctx, []Run{run}, handOffFirst); err != nil {
 				return err
 			}
 			firing.RunID = run.ID

@@ -74,8 +74,8 @@ func TestThreeSchedulersFireASlotOnce(t *testing.T) {
 func TestClockSetBackRepeatsNothing(t *testing.T) {
 	onBoth(t, func(w *world) {
 		client := w.start(jobs.Config{}, cronJob("hourly", "@hourly"))
-		for _, hours := range []time.Duration{1, 1, -2, 1, 1, 1} {
-			w.pass(hours*time.Hour, client)
+		for _, hours := range []int{1, 1, -2, 1, 1, 1} {
+			w.pass(time.Duration(hours)*time.Hour, client)
 		}
 		w.equal("slots", w.slots(client), []string{"Mar 2 13:00", "Mar 2 14:00", "Mar 2 15:00"})
 	})

@@ -58,6 +58,9 @@ func (c *Client) Start(ctx context.Context) error {
 			return &DefinitionError{Job: job.Name, Index: i, Err: invalidf("it has no handler")}
 		}
 	}
+	if c.db.Scoped(ctx) {
+		return invalidf("row-level security hides other workspaces from this PostgreSQL role; start workers as the role that owns the tables")
+	}
 	w := &worker{Client: c, nudge: make(chan struct{}, 1), seenUntil: map[string]time.Time{}}
 	w.alive, w.kill = context.WithCancel(context.WithoutCancel(ctx))
 	w.looping, w.stopLoops = context.WithCancel(w.alive)

@@ -74,6 +74,15 @@ func connectPostgres(location, schema string) (*DB, error) {
 
 func (db *DB) quotedSchema() string { return pgx.Identifier{db.Schema}.Sanitize() }
 
+// Scoped reports whether row-level security is known to apply to this connection's role.
+func (db *DB) Scoped(ctx context.Context) bool {
+	if !db.Postgres() {
+		return false
+	}
+	active, _ := Value[bool](ctx, db.Reader(), `SELECT row_security_active($1)`, db.quotedSchema()+".jobs_runs")
+	return active
+}
+
 // changeSchema runs do while no other process changes this schema's tables.
 func (db *DB) changeSchema(ctx context.Context, do func(*sql.Tx) error) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
