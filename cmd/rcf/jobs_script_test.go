@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,6 +25,7 @@ import (
 func init() {
 	scriptCommands["jobs-project"] = jobsProject
 	scriptCommands["jobs-known-since"] = jobsKnownSince
+	scriptCommands["jobs-sql"] = jobsSQL
 	scriptCommands["holds-lines"] = holdsLines
 	scriptCommands["await-text"] = awaitText
 	scriptCommands["keep-stdout"] = keepStdout
@@ -64,6 +66,15 @@ func jobsKnownSince(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	defer client.Close()
 	ts.Check(client.Start(context.Background()))
+}
+
+// jobsSQL runs a statement on the SQLite queue.
+func jobsSQL(ts *testscript.TestScript, _ bool, args []string) {
+	db, err := sql.Open("sqlite", ts.MkAbs(jobconfig.SQLitePath))
+	ts.Check(err)
+	defer db.Close()
+	_, err = db.Exec(args[0])
+	ts.Check(err)
 }
 
 // holdsLines is holds for JSON lines, which it reads as an array: holds-lines stdout 'length == 3'

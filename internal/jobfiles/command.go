@@ -67,7 +67,7 @@ func (c command) run(ctx context.Context, attempt *jobs.Attempt) error {
 func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attempt) error {
 	const linesKept = 10
 	var lastLines []string
-	child, err := startProcess(cmd, func(line string) {
+	child, err := startProcess(cmd, stdinFD, func(line string) {
 		line = c.options.mask(line)
 		lastLines = append(lastLines[max(0, len(lastLines)+1-linesKept):], fmt.Sprintf("%.200s", line))
 		c.options.print(source(attempt), line)
@@ -76,8 +76,8 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 		return err
 	}
 	go func() {
-		_, _ = child.stdin.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
-		child.stdin.Close()
+		_, _ = child.input.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
+		child.input.Close()
 	}()
 	select {
 	case <-child.Exited():

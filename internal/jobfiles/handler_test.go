@@ -7,10 +7,12 @@ import (
 	"io"
 	"net"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
@@ -93,6 +95,15 @@ func TestOutputCannotDisturbAReply(t *testing.T) {
 		})
 	}
 	attempts.Wait()
+}
+
+func TestAHandlersChildFindsStdinEmpty(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("requests come on stdin there")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	testenv.Must(t, load(t, evaluator).evaluate(ctx, `await new Promise((done) => spawn('cat', { stdio: 'inherit' }).on('exit', done))`))
 }
 
 func TestAnInterruptEndsAModulesWholeGroup(t *testing.T) {

@@ -1,12 +1,14 @@
-// Runs job modules for rcf, one request at a time. Requests are JSON lines on stdin.
+// Runs job modules for rcf, one request at a time. Requests are JSON lines on a descriptor.
 // Handlers print to the same pipe as replies go to, so each line of a reply starts with a
 // random mark. The lines are short enough to be written whole; an empty one ends the reply.
 const { spawnSync } = require('node:child_process');
+const { Socket } = require('node:net');
 const { createInterface } = require('node:readline');
 const { pathToFileURL } = require('node:url');
 const { inspect } = require('node:util');
 
 const mark = process.argv.pop();
+const fd = Number(process.argv.pop());
 const write = process.stdout.write.bind(process.stdout);
 process.title = 'rcf-job-host';
 process.execArgv = []; // or a handler's fork() would run this script
@@ -92,7 +94,7 @@ process.on('SIGTERM', () => (running ? running.abort() : process.exit(0)));
 // Node would print the error's text, which may quote the input.
 process.on('uncaughtException', (thrown) => send({ done: true, isFatal: true, failure: failure(thrown) }, () => process.exit(1)));
 
-createInterface({ input: process.stdin })
+createInterface({ input: fd ? new Socket({ fd, writable: false }) : process.stdin })
   .on('line', (line) => {
     const request = JSON.parse(line);
     if (request.path) serve(request);

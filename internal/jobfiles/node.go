@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -130,13 +132,18 @@ const idleSource = "node"
 
 func startHost(options Options) (*host, error) {
 	mark := "rcf:" + rand.Text()
-	cmd := exec.Command("node", "-e", hostScript, mark)
+	// On stdin, a request could be read by a program that a handler has started. Windows has no other way.
+	inputFD := extraFD
+	if runtime.GOOS == "windows" {
+		inputFD = stdinFD
+	}
+	cmd := exec.Command("node", "-e", hostScript, strconv.Itoa(inputFD), mark)
 	cmd.Dir, cmd.Env = options.Root, options.Env
 	h := &host{replies: make(chan reply, 1), closed: make(chan struct{})}
 	h.source.Store(idleSource)
 	var message strings.Builder
 	var err error
-	h.process, err = startProcess(cmd, func(line string) {
+	h.process, err = startProcess(cmd, inputFD, func(line string) {
 		switch piece, isReply := strings.CutPrefix(line, mark); {
 		case line == "": // each piece of a reply comes after a line break of its own
 		case !isReply:
@@ -206,7 +213,7 @@ func (h *host) lastWords() (reply, error) {
 
 // send does not wait, as a host that is stuck in a loop reads nothing. One that is gone is noticed by its exit.
 func (h *host) send(message []byte) {
-	go func() { _, _ = h.stdin.Write(append(message, '\n')) }()
+	go func() { _, _ = h.input.Write(append(message, '\n')) }()
 }
 
 func (h *host) close() {

@@ -18,13 +18,19 @@ const longestLine = 16 << 10
 // A process is a child whose stdout and stderr are read as one stream of lines.
 type process struct {
 	*procgroup.Group
-	stdin  io.WriteCloser
+	input  io.WriteCloser
 	output *os.File
 	read   chan struct{}
 }
 
+// The descriptors on which a child can get its input.
+const (
+	stdinFD = 0
+	extraFD = 3
+)
+
 // startProcess calls onLine from one goroutine. A line over longestLine comes in pieces.
-func startProcess(cmd *exec.Cmd, onLine func(string)) (*process, error) {
+func startProcess(cmd *exec.Cmd, inputFD int, onLine func(string)) (*process, error) {
 	// With a pipe of our own, waiting for the child does not also wait for whoever inherited its output.
 	output, childOutput, err := os.Pipe()
 	if err != nil {
@@ -33,7 +39,10 @@ func startProcess(cmd *exec.Cmd, onLine func(string)) (*process, error) {
 	defer childOutput.Close()
 	cmd.Stdout, cmd.Stderr = childOutput, childOutput
 	p := &process{output: output, read: make(chan struct{})}
-	if p.stdin, err = cmd.StdinPipe(); err == nil {
+	if p.input, err = cmd.StdinPipe(); err == nil {
+		if inputFD == extraFD {
+			cmd.Stdin, cmd.ExtraFiles = nil, []*os.File{cmd.Stdin.(*os.File)}
+		}
 		p.Group, err = procgroup.Start(cmd)
 	}
 	if err != nil {
