@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/itchyny/gojq"
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 
 	"github.com/rcf/rcf/internal/jsondoc"
 )
@@ -118,6 +118,10 @@ func (p *parser) readStep(words []word) {
 	}
 	s.name, s.args = words[0], words[1:]
 	command, known := commands()[s.name.text]
+	if s.name.text == "--" {
+		p.fault(s.name, "this line starts no file", `write "-- PATH --" with nothing before or after it, not even a space`)
+		return
+	}
 	if !known {
 		names := slices.Sorted(maps.Keys(commands()))
 		p.fault(s.name, fmt.Sprintf("unknown command %q", s.name.text), jsondoc.Suggest(s.name.text, names, "use one of "+strings.Join(names, ", ")))

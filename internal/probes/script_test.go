@@ -41,6 +41,7 @@ func TestMistakes(t *testing.T) {
 		opening + "call start":                     "call needs a subject",
 		opening + "[clock] check a true":           "[clock] needs a subject",
 		opening + "[clock check a true":            "this is no condition",
+		opening + "-- a.txt -- \n":                 "this line starts no file",
 		opening + "subject stop":                   "write subject start",
 		opening + "check a true\n-- ../out --\n":   "is not inside the scratch folder",
 		opening + "check a true\n-- a.jq --\ndef;": "a.jq: unexpected token",
@@ -56,6 +57,7 @@ func TestMistakes(t *testing.T) {
 func FuzzScript(f *testing.F) {
 	f.Add("# About.\n" + opening + "subject start\n[!clock] call a '{b:\n1}'\nkeep c .result\nawait 'it''s so' '$c | f' 5\n-- d.jq --\ndef f: true;\n")
 	f.Add(opening + "run sh -c 'echo $PROJECT'\ncheck a ''\n")
+	f.Add("\n-- --")
 	f.Fuzz(func(t *testing.T, text string) {
 		s := parseSample(text)
 		for _, fault := range s.faults {

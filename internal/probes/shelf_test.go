@@ -79,6 +79,12 @@ func TestALateStartIsJudgedByTheProjectsTolerance(t *testing.T) {
 	project.Catches(t, "jobs-background/fake-clock-cron", `(select(.method == "handle") | {sleepMs: 300}), .`, "it starts within fireToleranceMs")
 }
 
+func TestARunThatOutlastsItsTimeoutIsCaught(t *testing.T) {
+	t.Parallel()
+	project := probetest.Apply(t, "messaging-queue-sql", "jobs-background")
+	project.Catches(t, "jobs-background/fake-clock-cron", `(select(.params.event == "jobCompleted") | {sleepMs: 11000}), .`, "it completes within its timeout")
+}
+
 func TestBrokenQueuesAreCaught(t *testing.T) {
 	for _, slug := range blueprint.NewShelf(blueprints.Files).Providers("queue") {
 		catchAll(t, probetest.Apply(t, slug), slug, []brokenSubject{

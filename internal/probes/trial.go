@@ -113,7 +113,7 @@ func (t *trial) conclude(err error) {
 }
 
 func (t *trial) outOfTime() string {
-	return fmt.Sprintf("none within the probe's deadline of %s", t.options.Timeout)
+	return fmt.Sprintf("none within the probe's deadline of %s, which --timeout or timeoutMs sets", t.options.Timeout)
 }
 
 // state is the input of an expression.
