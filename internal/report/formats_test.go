@@ -32,7 +32,7 @@ type junit struct {
 	} `xml:"testsuite>testcase"`
 }
 
-func parseJUnit(t *testing.T, summary report.Summary) (parsed junit) {
+func parseJUnit(t testing.TB, summary report.Summary) (parsed junit) {
 	t.Helper()
 	text, err := summary.JUnit()
 	if err == nil {
@@ -126,19 +126,22 @@ func FuzzTextStaysText(f *testing.F) {
 		f.Add(seed)
 	}
 	tags := regexp.MustCompile(`<[a-zA-Z/!]+|="`)
-	shape := func(t *testing.T, summary report.Summary) []int {
+	quoted := regexp.MustCompile("(?m)^Subject: ```.*```$|\\\\.")
+	shape := func(t testing.TB, summary report.Summary) []int {
+		t.Helper()
 		page, err := summary.HTML()
 		if err != nil {
 			t.Fatal(err)
 		}
 		markdown := strings.Join(outsideFences(summary.StepSummary()), "\n")
-		markdown = regexp.MustCompile("(?m)^Subject: ```.*```$|\\\\.").ReplaceAllString(markdown, "")
+		markdown = quoted.ReplaceAllString(markdown, "")
 		return []int{len(tags.FindAll(page, -1)), strings.Count(markdown, "\n"), strings.Count(markdown, "|"), strings.Count(markdown, "<"), len(parseJUnit(t, summary).Cases)}
 	}
 	annotation := regexp.MustCompile(`^::(error|warning) file=[^:,\r\n]+,line=7,title=billing/\w+::[^\r\n\x00\x1b]+$`)
+	plain := shape(f, saying("plain"))
 	f.Fuzz(func(t *testing.T, text string) {
 		summary := saying("a" + text + "z")
-		if diff := cmp.Diff(shape(t, saying("plain")), shape(t, summary)); diff != "" {
+		if diff := cmp.Diff(plain, shape(t, summary)); diff != "" {
 			t.Errorf("HTML tags; Markdown lines, cells and tags; JUnit cases:\n%s", diff)
 		}
 		for _, command := range summary.Annotations("") {
