@@ -74,6 +74,9 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 		config.Alerts.Sink = rcf.sink(protocol.SinkDefault, params.DefaultSink)
 	}
 	client, err := jobs.Open(ctx, config)
+	if err != nil && onPostgres(config) && !errors.Is(err, jobs.ErrInvalid) {
+		return fmt.Errorf("create the scratch schema %s, which the database's role must be allowed to do: %w", config.Schema, err)
+	}
 	if err != nil {
 		return err
 	}
