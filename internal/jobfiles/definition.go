@@ -74,14 +74,16 @@ func (f *File) define(text []byte) (definition, jsondoc.Faults) {
 		fields, _ := jsondoc.AsObject(doc.Text)
 		f.Job.InputSchema = slices.Clone([]byte(fields.Get("inputSchema")))
 	}
-	if _, err := jobs.ParseCron("@daily", d.Timezone); err != nil {
-		faults = append(faults, f.fault("timezone", err.Error(), ""))
+	check := func(field jsondoc.Field, err error) {
+		if err != nil {
+			faults = append(faults, f.fault(field, err.Error(), ""))
+		}
 	}
-	if _, err := jobs.ParseCron(cmp.Or(d.Cron, "@daily"), ""); err != nil {
-		faults = append(faults, f.fault("cron", err.Error(), ""))
-	}
-	if err := d.AlertRoute.Check(); err != nil {
-		faults = append(faults, f.fault("alertRoute.webhook", err.Error(), ""))
-	}
+	// Each is parsed alone, so that a fault names its field.
+	_, cronErr := jobs.ParseCron(cmp.Or(d.Cron, "@daily"), "")
+	_, zoneErr := jobs.ParseCron("@daily", d.Timezone)
+	check("cron", cronErr)
+	check("timezone", zoneErr)
+	check("alertRoute.webhook", d.AlertRoute.Check())
 	return d, faults
 }
