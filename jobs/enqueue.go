@@ -64,7 +64,7 @@ func (c *Client) EnqueueMany(ctx context.Context, requests []Request) (receipts 
 		return nil, err
 	}
 	admit := func(when handOff) error {
-		return c.write(ctx, func(t *txn) error {
+		return c.writeBatch(ctx, func(t *txn) error {
 			receipts, err = t.admit(ctx, runs, when)
 			return err
 		})
@@ -181,7 +181,8 @@ func (t *txn) claimKeys(ctx context.Context, runs []Run) (map[string]string, err
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	batch := t.client.db.Batch(`in_workspace text, for_job text, wanted text, claimant text`)
+	db := t.client.db
+	batch := db.Batch(`in_workspace text, for_job text, wanted text, claimant text`)
 	// Without a WHERE, SQLite reads ON as part of a join.
 	_, err := t.Exec(ctx, `INSERT INTO jobs_keys (workspace, job, idempotency_key, run) SELECT * FROM`+batch+`WHERE true ON CONFLICT DO NOTHING`,
 		store.JSON{Slice: rows})
@@ -189,7 +190,8 @@ func (t *txn) claimKeys(ctx context.Context, runs []Run) (map[string]string, err
 		return nil, err
 	}
 	pairs, err := store.Rows(ctx, t.Conn, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} },
-		`SELECT claimant, run FROM`+batch+`CROSS JOIN jobs_keys WHERE workspace = in_workspace AND job = for_job AND idempotency_key = wanted`,
+		`SELECT claimant, run FROM`+batch+`CROSS JOIN jobs_keys
+		WHERE workspace`+db.Matches("in_workspace")+`AND job`+db.Matches("for_job")+`AND idempotency_key`+db.Matches("wanted"),
 		store.JSON{Slice: rows})
 	holders := make(map[string]string, len(pairs))
 	for _, pair := range pairs {

@@ -173,12 +173,16 @@ func TestBurstReadsOnlyItsOwnRows(t *testing.T) {
 				w.perform(client, "ok")
 				must(admin.ExecContext(w.ctx, vacuum))
 				w.perform(client, "ok")
-				must(client.EnqueueMany(w.ctx, slices.Repeat([]jobs.Request{{Job: "ok"}}, burst)))
+				requests := make([]jobs.Request, burst)
+				for i := range requests {
+					requests[i] = jobs.Request{Job: "ok", Key: fmt.Sprint(i)}
+				}
+				must(client.EnqueueMany(w.ctx, requests))
 				w.await("all have run", func() bool { return len(w.jobsWith(jobs.JobCompleted)) == burst+2 })
 				w.ok(client.Close())
 
-				const tables = ` FROM pg_stat_user_tables WHERE relname IN ('jobs_runs', 'river_job')`
-				w.await("the counters are in", func() bool { return w.column(admin, `SELECT min(n_tup_del)`+tables)[0] == fmt.Sprint(burst+2) })
+				const tables = ` FROM pg_stat_user_tables WHERE relname IN ('jobs_runs', 'river_job', 'jobs_keys')`
+				w.await("the counters are in", func() bool { return w.column(admin, `SELECT sum(n_tup_del)`+tables)[0] == fmt.Sprint(2*(burst+2)) })
 				w.equal("tables that were read over and over",
 					w.column(admin, fmt.Sprint(`SELECT relname || ' ' || seq_tup_read || ' ' || idx_tup_fetch`, tables, ` AND seq_tup_read + idx_tup_fetch > `, 20*burst)), []string{})
 			})

@@ -33,7 +33,7 @@ func (c *Client) write(ctx context.Context, do func(*txn) error) error {
 	return c.writeIn(ctx, c.db.Begin, do)
 }
 
-// writeBatch is write for a transaction that moves a batch of runs.
+// writeBatch is write for a transaction that adds or moves a batch of runs.
 func (c *Client) writeBatch(ctx context.Context, do func(*txn) error) error {
 	return c.writeIn(ctx, c.db.BeginWork, do)
 }

@@ -21,7 +21,7 @@ const (
 	// schemaMark is the comment on a schema that we made, and so may drop.
 	schemaMark = "made by the rcf jobs library"
 
-	defaultConnections = 8
+	defaultConnections = 6 // in each of the two pools
 	// A migration holds its lock on one connection and works on another.
 	fewestConnections = 2
 )
@@ -44,7 +44,7 @@ func connectPostgres(location, schema string) (*DB, error) {
 		return nil, fmt.Errorf("%w: the URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded and any files that it names readable", ErrLocation)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
-	working := openWorking(*config.ConnConfig)
+	working := sql.OpenDB(workConnector{stdlib.GetConnector(*config.ConnConfig)})
 	if !strings.Contains(location, "default_query_exec_mode") {
 		// A queue's tables swing from empty to huge. A plan cached while they were empty would
 		// scan them whole for every batch.
@@ -59,9 +59,11 @@ func connectPostgres(location, schema string) (*DB, error) {
 		return nil, Scrub(err)
 	}
 	pool := stdlib.OpenDB(*config.ConnConfig)
-	pool.SetMaxOpenConns(connections)
-	pool.SetMaxIdleConns(connections)
-	pool.SetConnMaxIdleTime(time.Minute)
+	for _, each := range []*sql.DB{pool, working} {
+		each.SetMaxOpenConns(connections)
+		each.SetMaxIdleConns(connections)
+		each.SetConnMaxIdleTime(time.Minute)
+	}
 	driver := riverdatabasesql.NewWithPgxListener(pool, listeners)
 	// Tables are named in full because a caller's transaction has its own search path.
 	prefix := ` "` + schema + `".`

@@ -27,7 +27,7 @@ type DB struct {
 	Schema string
 
 	readers *sql.DB
-	// working is for a worker's own writes, which a busy Pool must not hold up on PostgreSQL.
+	// working is for [DB.BeginWork]. On SQLite it is Pool.
 	working *sql.DB
 
 	river, listening riverdriver.Driver[*sql.Tx]
@@ -87,7 +87,7 @@ func (db *DB) In(tx *sql.Tx) Conn { return Conn{db, tx} }
 // Begin starts a transaction. On SQLite it holds the write lock from the start.
 func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.Pool) }
 
-// BeginWork is [DB.Begin] for a transaction that moves a batch of runs.
+// BeginWork is [DB.Begin] for a transaction that adds or moves a batch of runs.
 // Its statements must find each row through an index.
 func (db *DB) BeginWork(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.working) }
 

@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -19,17 +17,6 @@ const beginWork = `BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
 SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
 SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan`
-
-// workConnections are one each to start, end, hand off and mend runs.
-const workConnections = 4
-
-func openWorking(config pgx.ConnConfig) *sql.DB {
-	pool := sql.OpenDB(workConnector{stdlib.GetConnector(config)})
-	pool.SetMaxOpenConns(workConnections)
-	pool.SetMaxIdleConns(workConnections)
-	pool.SetConnMaxIdleTime(time.Minute)
-	return pool
-}
 
 type workConnector struct{ driver.Connector }
 
@@ -46,6 +33,15 @@ type workConn struct{ *stdlib.Conn }
 func (c workConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
 	tx, err := c.Conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: beginWork})
 	return workTx{ctx, tx}, err
+}
+
+// CheckNamedValue turns River's arrays into their text, which pgx then sends as it is.
+// Left to itself, pgx parses that text back, at twice the cost of the insert.
+func (workConn) CheckNamedValue(arg *driver.NamedValue) (err error) {
+	if valuer, ok := arg.Value.(driver.Valuer); ok {
+		arg.Value, err = driver.DefaultParameterConverter.ConvertValue(valuer)
+	}
+	return err
 }
 
 // QueryContext gives the join in River's fetch the form of [DB.Matches]. River counts on its
