@@ -2,8 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func init() { register("rcf", newDefineCommand) }
-
 func newDefineCommand(a *app) *cobra.Command {
 	blueprints := a.group("blueprint", "Apply, upgrade, remove and write blueprints",
 		newAddCommand(a), newUpdateCommand(a), newRemoveCommand(a),

@@ -10,8 +10,6 @@ import (
 	"github.com/rcf/rcf/internal/apply"
 )
 
-func init() { register("rcf", newInitCommand) }
-
 type initOptions struct {
 	changeOptions
 	nonInteractive, noAgentSetup bool

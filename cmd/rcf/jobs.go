@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"text/tabwriter"
 	"time"
 	_ "time/tzdata" // a job's zone must be known in a container that has no zone files
 
@@ -15,10 +14,14 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("rcf", newJobsCommand) }
-
 func newJobsCommand(a *app) *cobra.Command {
-	group := a.group("jobs", "Run the project's background jobs, on SQLite or PostgreSQL")
+	group := a.group("jobs", "Run the project's background jobs, on SQLite or PostgreSQL",
+		newJobsWorkCommand(a), newJobsEnqueueCommand(a), newJobsFireCommand(a),
+		newJobsListCommand(a), newJobsRunsCommand(a), newJobsHealthCommand(a),
+		newJobsRetryCommand(a), newJobsCancelCommand(a), newJobsSettleCommand(a), newJobsPauseCommand(a), newJobsResumeCommand(a),
+		newJobsReconcileCommand(a), newJobsResetCommand(a), newJobsPurgeCommand(a), newJobsBackupCommand(a),
+		newJobsNextCommand(a), newJobsExportCommand(a),
+	)
 	group.Example = `  rcf define blueprint add messaging-queue-sql jobs-background
   rcf jobs enqueue send-email --input '{"userId": 7}'
   rcf jobs work`
@@ -92,17 +95,4 @@ func timeCell(t time.Time) string {
 		return "-"
 	}
 	return t.UTC().Format(time.RFC3339)
-}
-
-// table prints rows under a heading: aligned on a terminal, and with single tabs for programs.
-func (p *printer) table(rows [][]string) {
-	out := p
-	if p.isTerminal {
-		aligned := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
-		defer aligned.Flush()
-		out = &printer{file: aligned}
-	}
-	for _, row := range rows {
-		out.row(row...)
-	}
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() { register("jobs", newJobsBackupCommand) }
-
 type backupJSON struct {
 	File string `json:"file"`
 }

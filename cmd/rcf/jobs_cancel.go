@@ -7,8 +7,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsCancelCommand) }
-
 func newJobsCancelCommand(a *app) *cobra.Command {
 	return a.bindRunChange(&cobra.Command{
 		Use:   "cancel ID",

@@ -14,8 +14,6 @@ import (
 	"github.com/rcf/rcf/internal/jsondoc"
 )
 
-func init() { register("jobs", newJobsEnqueueCommand) }
-
 func newJobsEnqueueCommand(a *app) *cobra.Command {
 	var order jobops.Order
 	var input, each string

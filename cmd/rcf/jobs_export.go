@@ -13,8 +13,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() { register("jobs", newJobsExportCommand) }
-
 type jobsExportOptions struct {
 	jobexport.Options
 	out string

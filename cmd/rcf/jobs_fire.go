@@ -7,8 +7,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsFireCommand) }
-
 func newJobsFireCommand(a *app) *cobra.Command {
 	var at string
 	cmd := &cobra.Command{

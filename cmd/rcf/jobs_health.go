@@ -8,8 +8,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() { register("jobs", newJobsHealthCommand) }
-
 func newJobsHealthCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "health",

@@ -9,8 +9,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() { register("jobs", newJobsListCommand) }
-
 func newJobsListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",

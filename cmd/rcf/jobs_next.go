@@ -8,8 +8,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() { register("jobs", newJobsNextCommand) }
-
 func newJobsNextCommand(a *app) *cobra.Command {
 	var zone, from string
 	var count int

@@ -9,11 +9,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() {
-	register("jobs", newJobsPauseCommand)
-	register("jobs", newJobsResumeCommand)
-}
-
 func newJobsPauseCommand(a *app) *cobra.Command {
 	return a.bindPause(true, &cobra.Command{
 		Use:   "pause [NAME]",

@@ -10,11 +10,6 @@ import (
 	"github.com/rcf/rcf/internal/jobops"
 )
 
-func init() {
-	register("jobs", newJobsPurgeCommand)
-	register("jobs", newJobsResetCommand)
-}
-
 func newJobsPurgeCommand(a *app) *cobra.Command {
 	return a.bindClear(true, "all of its runs, schedules and spend", &cobra.Command{
 		Use:   "purge WORKSPACE",

@@ -7,8 +7,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsReconcileCommand) }
-
 func newJobsReconcileCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reconcile",

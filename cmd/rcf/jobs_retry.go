@@ -7,8 +7,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsRetryCommand) }
-
 func newJobsRetryCommand(a *app) *cobra.Command {
 	return a.bindRunChange(&cobra.Command{
 		Use:   "retry ID",

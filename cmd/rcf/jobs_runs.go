@@ -13,8 +13,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsRunsCommand) }
-
 func newJobsRunsCommand(a *app) *cobra.Command {
 	var query jobops.Query
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsSettleCommand) }
-
 func newJobsSettleCommand(a *app) *cobra.Command {
 	var as string
 	cmd := &cobra.Command{

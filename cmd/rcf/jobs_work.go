@@ -16,8 +16,6 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func init() { register("jobs", newJobsWorkCommand) }
-
 type workOptions struct {
 	concurrency   int
 	untilIdle     bool

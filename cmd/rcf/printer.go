@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"text/tabwriter"
 	"unicode"
 
 	"golang.org/x/term"
@@ -55,6 +56,19 @@ func (p *printer) row(cells ...string) {
 		cells[i] = escape(cell, "")
 	}
 	fmt.Fprintln(p, strings.Join(cells, "\t"))
+}
+
+// table prints rows under a heading: aligned on a terminal, and with single tabs for programs.
+func (p *printer) table(rows [][]string) {
+	out := p
+	if p.isTerminal {
+		aligned := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+		defer aligned.Flush()
+		out = &printer{file: aligned}
+	}
+	for _, row := range rows {
+		out.row(row...)
+	}
 }
 
 // block prints text of several lines, each after indent.

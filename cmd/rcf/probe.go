@@ -18,13 +18,12 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-func init() {
-	register("rcf", func(a *app) *cobra.Command {
-		probe := a.group("probe", "Check the project's code against its blueprints")
-		probe.Example = `  rcf probe list
+func newProbeCommand(a *app) *cobra.Command {
+	probe := a.group("probe", "Check the project's code against its blueprints",
+		newProbeInitCommand(a), newProbeRunCommand(a), newProbeListCommand(a), newProbeReportCommand(a))
+	probe.Example = `  rcf probe list
   rcf probe run --require-subject`
-		return probe
-	})
+	return probe
 }
 
 // A probeChoice is the probes that a command line names.

@@ -14,8 +14,6 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-func init() { register("probe", newProbeInitCommand) }
-
 type probeInitOptions struct {
 	stack                    examples.Stack
 	dryRun, force, noStarter bool

@@ -10,8 +10,6 @@ import (
 	"github.com/rcf/rcf/internal/probes"
 )
 
-func init() { register("probe", newProbeListCommand) }
-
 func newProbeListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list [SLUG[/PROBE] | FOLDER]...",

@@ -13,8 +13,6 @@ import (
 	"github.com/rcf/rcf/internal/report"
 )
 
-func init() { register("probe", newProbeReportCommand) }
-
 func newProbeReportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [SLUG...]",

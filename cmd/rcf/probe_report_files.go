@@ -16,13 +16,6 @@ import (
 	"github.com/rcf/rcf/internal/report"
 )
 
-func init() {
-	probeOutputs = append(probeOutputs, func(a *app, cmd *cobra.Command) func(*probeRun) error {
-		files := a.bindReportFiles(cmd)
-		return func(run *probeRun) error { return a.publish(run.root, a.summariseRun(run), files) }
-	})
-}
-
 func (a *app) summariseRun(run *probeRun) report.Summary {
 	summary := report.Summary{Project: filepath.Base(run.root), OfRun: true}
 	if run.project != nil {

@@ -15,12 +15,6 @@ import (
 	"github.com/rcf/rcf/internal/probes"
 )
 
-func init() { register("probe", newProbeRunCommand) }
-
-// probeOutputs give probe run more forms of output. Each binds its flags, and
-// returns what to call after a run, whether or not the probes passed.
-var probeOutputs []func(a *app, cmd *cobra.Command) func(run *probeRun) error
-
 type probeRunOptions struct {
 	subject        []string
 	requireSubject bool
@@ -60,10 +54,7 @@ its reports are not saved.`,
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
 	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
 	a.bindJSON(cmd)
-	var outputs []func(*probeRun) error
-	for _, bind := range probeOutputs {
-		outputs = append(outputs, bind(a, cmd))
-	}
+	files := a.bindReportFiles(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if flags.Changed("subject") {
 			if options.subject, err = shellquote.Split(subject); err != nil || len(options.subject) == 0 {
@@ -76,12 +67,12 @@ its reports are not saved.`,
 		if options.parallel < 1 {
 			return misuse(cmd, "--parallel must be at least 1")
 		}
-		return a.runNamedProbes(cmd.Context(), args, options, outputs)
+		return a.runNamedProbes(cmd.Context(), args, options, files)
 	}
 	return cmd
 }
 
-func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRunOptions, outputs []func(*probeRun) error) error {
+func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRunOptions, files *reportFiles) error {
 	choice, err := a.chooseProbes(ctx, args)
 	if err := cmp.Or(choice.forgetReports(), err); err != nil {
 		return err
@@ -97,9 +88,7 @@ func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRu
 	if a.json {
 		a.printJSON(run.describe())
 	}
-	for _, write := range outputs {
-		err = errors.Join(err, write(run))
-	}
+	err = a.publish(run.root, a.summariseRun(run), files)
 	if err == nil && run.failed() {
 		return exitFailed
 	}

@@ -28,16 +28,9 @@ func run(args []string) int {
 	return a.report(err)
 }
 
-// verbs holds the constructors of each group's commands, by the group's name.
-var verbs = map[string][]func(*app) *cobra.Command{}
-
-// register adds a command to a group, such as "rcf" or "probe". Call it from the init of the verb's file.
-func register(group string, constructor func(*app) *cobra.Command) {
-	verbs[group] = append(verbs[group], constructor)
-}
-
 func newRootCommand(a *app) *cobra.Command {
-	root := a.group("rcf", "Apply blueprints to a project, and probe its code against them")
+	root := a.group("rcf", "Apply blueprints to a project, and probe its code against them",
+		newInitCommand(a), newDefineCommand(a), newProbeCommand(a), newJobsCommand(a), newSubjectCommand(a))
 	root.Example = `  rcf -C demo define blueprint add --init messaging-queue-sql jobs-background
   rcf -C demo probe run`
 	root.Version = programVersion()
@@ -73,9 +66,6 @@ func (a *app) group(name, short string, commands ...*cobra.Command) *cobra.Comma
 		},
 	}
 	cmd.AddCommand(commands...)
-	for _, constructor := range verbs[name] {
-		cmd.AddCommand(constructor(a))
-	}
 	return cmd
 }
 

@@ -14,8 +14,6 @@ import (
 	"github.com/rcf/rcf/subject"
 )
 
-func init() { register("rcf", newSubjectCommand) }
-
 func newSubjectCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "subject",
