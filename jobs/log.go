@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 
 	"github.com/rcf/rcf/jobs/internal/store"
 )
@@ -31,7 +32,14 @@ func (l engineLog) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (l engineLog) Handle(ctx context.Context, record slog.Record) error {
-	clean := slog.NewRecord(record.Time, demote(record.Level), record.Message, record.PC)
+	level := demote(record.Level)
+	if strings.HasSuffix(record.Message, "job cancelled remotely") {
+		level = slog.LevelDebug // an operator asked for it
+	}
+	if !l.next.Enabled(ctx, level) {
+		return nil
+	}
+	clean := slog.NewRecord(record.Time, level, record.Message, record.PC)
 	record.Attrs(func(attr slog.Attr) bool {
 		switch attr.Value.Kind() {
 		case slog.KindInt64, slog.KindUint64, slog.KindDuration, slog.KindBool:

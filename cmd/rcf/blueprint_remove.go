@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -43,8 +46,16 @@ func (a *app) remove(ctx context.Context, slugs []string, options removeOptions)
 		}
 		return d.Remove(apply.Removal{Slugs: slugs, Force: options.force, Flags: options.gates.given()})
 	})
-	if err == nil {
-		a.showPlan(plan, options.changeOptions)
+	if err != nil {
+		return err
 	}
-	return err
+	// A waiver that is left with no probe would stop the next run.
+	_, err = probes.LoadConfig(plan.Project)
+	faults, _ := errors.AsType[jsondoc.Faults](err)
+	for _, fault := range faults {
+		fault.Warning = true
+		plan.Warnings = append(plan.Warnings, fault)
+	}
+	a.showPlan(plan, options.changeOptions)
+	return nil
 }

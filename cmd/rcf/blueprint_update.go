@@ -42,14 +42,19 @@ func (a *app) update(ctx context.Context, slugs []string, options applyOptions) 
 		}
 		return err
 	}
+	var notes []string
 	for _, applied := range chosen {
 		source, err := a.follow(ctx, p, applied)
 		if reason := whyLeftAlone(applied, source, options.force); reason != "" && len(slugs) == 0 {
-			a.stderr.markedf(yellow, "[note]", "%s is left as it is: %s", applied.Slug, reason)
+			notes = append(notes, applied.Slug+" is left as it is: "+reason)
 			continue
 		}
 		if err != nil {
 			return fmt.Errorf("update %s: %w", applied.Slug, err)
+		}
+		if origin := source.Origin; origin.Ref != "" && !applied.IsUpdate(source.Blueprint) && !options.quiet {
+			origin.Ref = "REF"
+			notes = append(notes, fmt.Sprintf("%s follows #%s; to move it to another tag or branch: %s", applied.Slug, source.Origin.Ref, a.blueprintCommand("add", origin.String())))
 		}
 		request.Sources = append(request.Sources, source)
 	}
@@ -57,7 +62,13 @@ func (a *app) update(ctx context.Context, slugs []string, options applyOptions) 
 		a.stdout.linef("no blueprint is applied; nothing to update.")
 	}
 	request.OnlyApplied = true
-	return a.apply(ctx, p.Root, options, request)
+	err = a.apply(ctx, p.Root, options, request)
+	if !is[*refusalError](err) { // its tag must come first
+		for _, note := range notes {
+			a.stderr.markedf(yellow, "[note]", "%s", note)
+		}
+	}
+	return err
 }
 
 // follow loads what an applied blueprint's origin holds now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -184,7 +185,7 @@ func (a *app) printOutcome(outcome apply.Outcome, options changeOptions) {
 	case apply.Upgraded:
 		say("%s '%s' at %s (%d contribution(s)), in place of %s.", options.tense("applied", "apply"), outcome.Slug, outcome.Version, outcome.Count, outcome.Previous)
 	case apply.Amended:
-		say("'%s' is already applied at %s; %s it.", outcome.Slug, outcome.Version, options.tense("amended", "amend"))
+		say("'%s' is already applied at %s; %s %s.", outcome.Slug, outcome.Version, options.tense("amended", "amend"), strings.Join(outcome.Amended, " and "))
 	case apply.Unchanged:
 		say("'%s' is already applied at %s; nothing to change.", outcome.Slug, outcome.Version)
 	case apply.Removed:

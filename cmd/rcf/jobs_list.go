@@ -19,7 +19,7 @@ func newJobsListCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.operate(cmd.Context(), withFiles, func(operator jobops.Operator) error {
 				if len(operator.Files) == 0 {
-					a.stderr.linef("[note] there is no *.mjs or *.json job file in %s", operator.Config.JobsDir)
+					a.stderr.linef("[note] there is no *.mjs or *.json job file in %s; a *.js or *.ts file is not read", operator.Config.JobsDir)
 				}
 				for _, file := range operator.Files {
 					a.printFaults(a.jobFileWarnings(operator.Config, file))

@@ -43,7 +43,13 @@ func (a *app) bindClear(purge bool, loses string, cmd *cobra.Command) *cobra.Com
 				}
 			}
 			result, err := operator.Clear(ctx, workspace, purge)
-			return printResult(a, result, err, func(jobops.Clearing) { a.stdout.linef("workspace %s: deleted %s", workspace, loses) })
+			return printResult(a, result, err, func(done jobops.Clearing) {
+				if done.HadRuns {
+					a.stdout.linef("workspace %s: deleted %s", workspace, loses)
+				} else {
+					a.stdout.linef("workspace %s had no runs to delete; to check its name: %s", workspace, a.command("jobs", "runs", "--all-workspaces"))
+				}
+			})
 		})
 	}
 	cmd.Flags().BoolVarP(&confirmed, "yes", "y", false, "do not ask first")

@@ -128,7 +128,7 @@ func (w *worker) run(ctx context.Context, client *jobs.Client) error {
 		if broken, ok := errors.AsType[*workerError](context.Cause(ctx)); ok {
 			failure = broken
 		}
-		w.stderr.linef("[note] draining: running handlers finish, and no others start")
+		w.stderr.linef("[note] draining: running handlers finish, and no others start; a second signal kills them")
 	}
 	drain := context.WithoutCancel(ctx)
 	if w.options.drainTimeout > 0 {

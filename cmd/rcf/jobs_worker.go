@@ -50,7 +50,7 @@ func (w *worker) load(ctx context.Context) (err error) {
 		return err
 	}
 	if len(w.folder.Files) == 0 {
-		return badInput(`there is no *.mjs or *.json job file in %s; add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
+		return badInput(`there is no *.mjs or *.json job file in %s (a *.js or *.ts file is not read); add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
 	}
 	var faults jsondoc.Faults
 	for _, file := range w.folder.Files {

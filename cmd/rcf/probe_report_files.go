@@ -64,6 +64,16 @@ func (a *app) namesFile(name string) bool {
 	return name != "" && name[0] != '-' && strings.TrimRight(name, `/\`) == name && (err != nil || !info.IsDir())
 }
 
+// forgetReports deletes the files that a run is to replace, so that no old pass outlives one that is cut short.
+func (a *app) forgetReports(files *reportFiles) (err error) {
+	for _, name := range []string{files.junit, files.html} {
+		if info, missing := os.Lstat(a.outputPath(name)); missing == nil && info.Mode().IsRegular() {
+			err = errors.Join(err, os.Remove(a.outputPath(name)))
+		}
+	}
+	return err
+}
+
 // publish writes the files that were asked for and, under GitHub Actions, annotations and a summary.
 // One that fails does not keep back the others.
 func (a *app) publish(root string, summary report.Summary, files *reportFiles) error {

@@ -77,6 +77,9 @@ func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRu
 	if err := cmp.Or(choice.forgetReports(), err); err != nil {
 		return err
 	}
+	if err := a.forgetReports(files); err != nil {
+		return err
+	}
 	if len(choice.probes) == 0 {
 		a.printNotRun(choice)
 		return errors.New("there is no probe to run, so nothing has passed; to see each blueprint's probes: " + a.command("probe", "list"))

@@ -28,10 +28,18 @@ func (o *requestOptions) bind(cmd *cobra.Command) {
 	flags.StringVar(&o.reason, "reason", "", "record `TEXT` as the reason for --resolve")
 	flags.StringArrayVar(&o.companions, "companion", nil, "pin a companion, as `ROLE=SLUG`; repeatable")
 	flags.BoolVar(&o.force, "force", false, "allow a downgrade, or other content under the same version")
-	flags.StringArrayVar(&o.sides.Ours, "ours", nil, "keep your value where both changed a field: everywhere, or in `ID[:FIELD]`")
-	flags.StringArrayVar(&o.sides.Theirs, "theirs", nil, "take the new version's value where both changed a field: everywhere, or in `ID[:FIELD]`")
-	flags.Lookup("ours").NoOptDefVal = apply.Everything
-	flags.Lookup("theirs").NoOptDefVal = apply.Everything
+	flags.BoolFunc("ours", "keep your value where both changed a field; --ours=ID[:FIELD] does so only there", addSelector(&o.sides.Ours))
+	flags.BoolFunc("theirs", "take the new version's value where both changed a field; --theirs=ID[:FIELD] does so only there", addSelector(&o.sides.Theirs))
+}
+
+func addSelector(selectors *[]string) func(string) error {
+	return func(selector string) error {
+		if selector == "true" { // the flag had no value
+			selector = apply.Everything
+		}
+		*selectors = append(*selectors, selector)
+		return nil
+	}
 }
 
 // request reads the flags, and the files that they name.

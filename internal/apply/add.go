@@ -241,9 +241,25 @@ func (d *Draft) finish(in *arrival) {
 	case applied.AppliedAt != in.old.AppliedAt || in.Version != in.old.Version:
 		outcome.Action, outcome.Previous = Upgraded, in.old.Version
 	case !isSame || outcome.Restored != nil:
-		outcome.Action = Amended
+		outcome.Action, outcome.Amended = Amended, amendments(in.old.Sidecar, applied.Sidecar)
 	default:
 		outcome.Action = Unchanged
 	}
 	d.plan.Outcomes = append(d.plan.Outcomes, outcome)
+}
+
+func amendments(was, is project.Sidecar) (parts []string) {
+	if !maps.Equal(was.Answers, is.Answers) {
+		parts = append(parts, "its answers")
+	}
+	if was.Overridden != is.Overridden {
+		parts = append(parts, "its override")
+	}
+	if was.Origin != is.Origin {
+		parts = append(parts, "the record of its source")
+	}
+	if parts == nil {
+		return []string{"its files"}
+	}
+	return parts
 }

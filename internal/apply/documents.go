@@ -18,8 +18,8 @@ type placement struct {
 	// lowerCase maps each document's path in lower case to its real one.
 	lowerCase map[string]string
 
-	inTheWay jsondoc.Faults
-	clashes  []Clash
+	inTheWay           jsondoc.Faults
+	contested, clashes []Clash
 	// withdrawn holds the ids that the blueprints no longer define, and kept the paths of those that stay because they are edited.
 	withdrawn, kept map[string]bool
 }
@@ -37,9 +37,11 @@ func (d *Draft) placeDocuments(arrivals []*arrival, request Request) error {
 			return err
 		}
 	}
-	switch {
+	switch err := request.Sides.check(p.contested); {
 	case p.inTheWay != nil:
 		return p.inTheWay
+	case err != nil:
+		return err
 	case p.clashes != nil:
 		return &MergeError{p.clashes}
 	}
@@ -122,7 +124,7 @@ func (p *placement) bring(in *arrival, doc *blueprint.Document) {
 func (p *placement) merge(in *arrival, original []byte, current, incoming *blueprint.Document) {
 	merging := merger{id: incoming.ID, path: incoming.Path, sides: p.request.Sides}
 	merged := merging.document(original, current.Text, incoming.Text)
-	p.clashes = append(p.clashes, merging.clashes...)
+	p.contested, p.clashes = append(p.contested, merging.contested...), append(p.clashes, merging.clashes...)
 	p.backUp[incoming.Path] = merging.droppedEdit
 	in.outcome.Merged = append(in.outcome.Merged, incoming.Path)
 	if !jsondoc.Equal(merged, current.Text) {

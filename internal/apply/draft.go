@@ -68,6 +68,8 @@ type Outcome struct {
 	// Override is the flag that holds its gate open.
 	Override string            `json:"override,omitzero"`
 	Answers  blueprint.Answers `json:"answers,omitzero"`
+	// Amended says, for people, what changed in a blueprint that keeps its version.
+	Amended []string `json:"-"`
 	// Merged documents keep their edits. Kept ones were dropped by the blueprint, and are now the project's.
 	Merged   []string `json:"merged,omitzero"`
 	Kept     []string `json:"kept,omitzero"`

@@ -1,12 +1,14 @@
 package apply
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/project"
 )
 
 // Everything selects every clash.
@@ -22,6 +24,22 @@ func (s Sides) Overlap() string {
 		return s.Ours[i]
 	}
 	return ""
+}
+
+// check refuses a selector that matches none of the contested fields, lest a slip hand one to the other side.
+func (s Sides) check(contested []Clash) error {
+	for _, selector := range slices.Concat(s.Ours, s.Theirs) {
+		matches := func(c Clash) bool { return reach([]string{selector}, c.ID, c.Field) > 0 }
+		if len(contested) == 0 || slices.ContainsFunc(contested, matches) {
+			continue
+		}
+		names := make([]string, len(contested))
+		for i, clash := range contested {
+			names[i] = clash.ID + ":" + string(clash.Field)
+		}
+		return project.InputError(fmt.Sprintf("%q is no field that both changed; %s", selector, jsondoc.Suggest(selector, names, "name one such as "+names[0])))
+	}
+	return nil
 }
 
 // reach says how closely the best of selectors matches a field, or 0 if none does.
@@ -45,7 +63,8 @@ func reach(selectors []string, id string, field jsondoc.Field) int {
 type merger struct {
 	id, path string
 	sides    Sides
-	clashes  []Clash
+	// contested holds every field that both changed, and clashes those that no side was chosen for.
+	contested, clashes []Clash
 	// droppedEdit is set once a clash has gone their way.
 	droppedEdit bool
 }
@@ -72,12 +91,14 @@ func (m *merger) value(field jsondoc.Field, base, ours, theirs jsondoc.Raw) json
 	if merged, ok := later(field, ours, theirs); ok {
 		return merged
 	}
+	clash := Clash{m.id, m.path, field, base, ours, theirs}
+	m.contested = append(m.contested, clash)
 	switch forOurs, forTheirs := reach(m.sides.Ours, m.id, field), reach(m.sides.Theirs, m.id, field); {
 	case forTheirs > forOurs:
 		m.droppedEdit = true
 		return theirs
 	case forTheirs == forOurs:
-		m.clashes = append(m.clashes, Clash{m.id, m.path, field, base, ours, theirs})
+		m.clashes = append(m.clashes, clash)
 	}
 	return ours
 }

@@ -53,7 +53,7 @@ func (f Files) Digest() string {
 // is past a limit or has no readable blueprint.json. [Blueprint.Documents] checks the rest.
 func Load(name string, fsys fs.FS) (*Blueprint, error) {
 	if _, err := fs.Lstat(fsys, DefinitionFile); err != nil {
-		return nil, jsondoc.Faults{{File: name, Message: "has no " + DefinitionFile, Fix: "name a blueprint's folder"}}
+		return nil, jsondoc.Faults{{File: name, Message: "has no " + DefinitionFile, Fix: whereElse(fsys)}}
 	}
 	files, err := ReadFiles(name, fsys)
 	if err != nil {
@@ -65,6 +65,19 @@ func Load(name string, fsys fs.FS) (*Blueprint, error) {
 	}
 	files[DefinitionFile] = doc.Text
 	return &Blueprint{Definition: definition, Name: name, Files: files, definitionDoc: doc}, nil
+}
+
+// whereElse words the fix for a folder that is no blueprint.
+func whereElse(fsys fs.FS) string {
+	for _, pattern := range []string{"*/", "*/*/"} {
+		if found, _ := fs.Glob(fsys, pattern+DefinitionFile); found != nil {
+			return "name a blueprint's folder inside it, such as " + path.Dir(found[0]) + " (after a colon, in a git source)"
+		}
+	}
+	if _, err := fs.Stat(fsys, "HEAD"); err == nil {
+		return "put git+ before a repository"
+	}
+	return "name a blueprint's folder"
 }
 
 // ReadFiles reads what belongs to a blueprint in a folder: everything except hidden

@@ -1,6 +1,8 @@
 package jobfiles
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +38,25 @@ func (f *Folder) readCommand(file *File, raw []byte) jsondoc.Faults {
 	}
 	d.Command[0] = program
 	file.Job.Handler = command{d, f.options}.run
-	if _, err := exec.LookPath(program); err != nil {
+	if path, err := exec.LookPath(program); err != nil {
 		file.Unrunnable = jsondoc.Faults{file.fault("command[0]", "cannot be run: "+strings.TrimPrefix(err.Error(), "exec: "),
 			"name a program on PATH, or an executable file from the project's root")}
+	} else if hasSpoiltShebang(path) {
+		file.Unrunnable = jsondoc.Faults{file.fault("command[0]", "cannot be run: its #! line has a byte-order mark or ends in CRLF",
+			"save the script as UTF-8 with no mark, and with LF line ends")}
 	}
 	return nil
+}
+
+// hasSpoiltShebang finds a script that the system would report as missing, or as no program.
+func hasSpoiltShebang(path string) bool {
+	script, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer script.Close()
+	line, _ := bufio.NewReader(script).ReadSlice('\n') // as much as there is will do
+	return bytes.HasPrefix(jsondoc.Text(line), []byte("#!")) && !bytes.Equal(line, jsondoc.Text(line))
 }
 
 func (c command) run(ctx context.Context, attempt *jobs.Attempt) error {
@@ -73,6 +89,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 		c.options.print(source(attempt), line)
 	})
 	if err != nil {
+		c.options.print(source(attempt), err.Error())
 		return err
 	}
 	go func() {
@@ -83,7 +100,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	case <-child.Exited():
 	case <-ctx.Done():
 		_ = child.end() // even a clean exit now is an interrupted attempt
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	result := child.end()
 	if result == nil {

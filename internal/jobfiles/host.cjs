@@ -31,7 +31,7 @@ async function describe({ path, keys }) {
   for (const key of keys) fields[key] = job[key] ?? undefined;
   // A validator of another kind, such as zod's, is the handler's own affair.
   if (Object.getPrototypeOf(job.inputSchema ?? 0) !== Object.prototype || '~standard' in job.inputSchema) delete fields.inputSchema;
-  const others = Object.keys(job).filter((key) => !keys.includes(key));
+  const others = Object.keys(job).filter((key) => !keys.includes(key) && key !== 'handler' && (isDefault || typeof job[key] !== 'function'));
   return { fields: JSON.parse(JSON.stringify(fields)), others, isDefault, hasHandler: typeof job.handler === 'function' };
 }
 

@@ -91,7 +91,7 @@ func TestEveryKindOfFileHasEveryField(t *testing.T) {
 		"windows.JSON": "\ufeff" + strings.ReplaceAll(`{"command": ["go"], `+everyField+`}`, "\n", "\r\n"),
 		"default.mjs":  `export default {handler() {}, ` + everyField + `}`,
 		"named.mjs": `export const { handler, name, description, inputSchema, timeoutMs, retryPolicy, cron, timezone,
-			workspace, allowOverlap, catchUp, atMostOnce, spends, alertRoute, helper } = {handler() {}, ` + everyField + `}`,
+			workspace, allowOverlap, catchUp, atMostOnce, spends, alertRoute, helper } = {handler() {}, helper() {}, ` + everyField + `}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			want.Path = "jobs/" + name
@@ -119,6 +119,7 @@ func TestABadFileIsNamedWithItsPlace(t *testing.T) {
 		{"a.mjs", `export const name = 'a'`, `jobs/a.mjs: $.handler: is not an exported function`},
 		{"a.mjs", `export function handler() {}`, `jobs/a.mjs: $.name: `},
 		{"a.mjs", `export default { name: 'a', handler() {}, timeout: 5 }`, `jobs/a.mjs: $.timeout: unknown key; did you mean "timeoutMs"?`},
+		{"a.mjs", `export const name = 'a', corn = '* * * * *', handler = () => {}`, `jobs/a.mjs: $.corn: unknown key; did you mean "cron"?`},
 		{"a.mjs", `export const name = 'a', atmostonce = true, handler = () => {}`, `jobs/a.mjs: $.atmostonce: unknown key`},
 		{"a.mjs", "\nexport const = 1", `jobs/a.mjs:2:14: cannot be imported: SyntaxError`},
 		{"a.mjs", "\n\nthrow new Error('no\\nmore')", `jobs/a.mjs:3:7: cannot be imported: Error: no; correct`},
@@ -142,6 +143,27 @@ func TestAModuleWithoutNodeSaysSo(t *testing.T) {
 	t.Setenv("PATH", dir)
 	if _, err := jobfiles.Load(t.Context(), jobfiles.Options{Root: dir, Dir: dir}); err == nil || !strings.Contains(err.Error(), "a.mjs: needs Node") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOtherExportedValuesAreWarnedOf(t *testing.T) {
+	f := load(t, testenv.Tree{"a.mjs": `export const name = 'a', schedule = '* * * * *', helper = () => {}, handler = helper`})
+	if warnings := f.Files[0].Warnings; len(warnings) != 1 || warnings[0].Field != "schedule" {
+		t.Errorf("got %v", warnings)
+	}
+}
+
+func TestAScriptSavedOnWindowsIsNamed(t *testing.T) {
+	testenv.Program(t, "sh")
+	for text, isSpoilt := range map[string]bool{"#!/bin/sh\n": false, "#!/bin/sh\r\n": true, "\ufeff#!/bin/sh\n": true} {
+		dir := t.TempDir()
+		testenv.Tree{"a.json": `{"name": "a", "command": ["./a.sh"]}`}.Write(t, dir)
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, "a.sh"), []byte(text), 0o777))
+		f, err := jobfiles.Load(t.Context(), jobfiles.Options{Root: dir, Dir: dir})
+		testenv.Must(t, err)
+		if got := f.Files[0].Unrunnable.Error(); strings.Contains(got, "CRLF") != isSpoilt {
+			t.Errorf("%q: got %q", text, got)
+		}
 	}
 }
 

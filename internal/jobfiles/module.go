@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +19,7 @@ const importTimeout = 30 * time.Second
 // A description is what a module exports.
 type description struct {
 	Fields jsondoc.Raw `json:"fields"`
-	// Others are the names that are not fields of a definition.
+	// Others are the names that are not fields of a definition, apart from exported functions.
 	Others     []string `json:"others"`
 	IsDefault  bool     `json:"isDefault"`
 	HasHandler bool     `json:"hasHandler"`
@@ -40,14 +39,14 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 	if !module.HasHandler {
 		faults = append(faults, file.fault("handler", "is not an exported function", "export async function handler(input, job), or start the file's name with _ if it is not a job"))
 	}
-	known := append(slices.Clip(moduleKeys), "handler")
+	defined, _ := jsondoc.AsObject(module.Fields)
 	for _, name := range module.Others {
-		// A module may export more for its own ends, but a default export is the definition alone.
-		if name != "handler" && (module.IsDefault || jsondoc.Nearest(name, known) != "") {
-			fault := file.fault(jsondoc.Field("").Key(name), "unknown key", jsondoc.Suggest(name, known, "check its spelling, or delete it"))
-			fault.Warning = !module.IsDefault && !strings.EqualFold(name, jsondoc.Nearest(name, known))
-			faults = append(faults, fault)
+		// A module may export more for its own ends, unless that looks like a field which it lacks.
+		fault := file.fault(jsondoc.Field("").Key(name), "unknown key", jsondoc.Suggest(name, moduleKeys, "check its spelling, or delete it"))
+		if near := jsondoc.Nearest(name, moduleKeys); !module.IsDefault && (near == "" || defined.Get(near) != nil) {
+			fault.Message, fault.Fix, fault.Warning = "is exported, but is no field of a job", "check its spelling, or keep it to the module", true
 		}
+		faults = append(faults, fault)
 	}
 	file.Job.Handler = f.moduleHandler(path, file.Job.AtMostOnce)
 	return faults
@@ -57,8 +56,10 @@ func (f *Folder) moduleHandler(path string, atMostOnce bool) jobs.Handler {
 	return func(ctx context.Context, attempt *jobs.Attempt) error {
 		spend := func(amount int64) error { return attempt.Spend(ctx, amount) }
 		_, err := f.node.call(ctx, source(attempt), request{Path: path, Input: jsondoc.Raw(attempt.Input), Attempt: describeAttempt(attempt)}, spend)
-		if err == nil || ctx.Err() != nil {
-			return err
+		if err == nil {
+			return nil
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		f.options.print(source(attempt), err.Error())
 		if thrown, ok := errors.AsType[*thrownError](err); ok && thrown.PermanentCode != "" {

@@ -129,12 +129,19 @@ func (o Operator) after(ctx context.Context, id string, change error) (Run, erro
 type Clearing struct {
 	Workspace string `json:"workspace"`
 	Purged    bool   `json:"purged"`
+	// HadRuns is false for a workspace that is empty, or whose name is misspelt.
+	HadRuns bool `json:"hadRuns"`
 }
 
 // Clear removes a workspace's history and, if it is a purge, its schedules and spend too.
 func (o Operator) Clear(ctx context.Context, workspace string, purge bool) (Clearing, error) {
-	if purge {
-		return Clearing{workspace, true}, o.Client.Purge(ctx, workspace)
+	page, err := o.Runs(ctx, Query{Workspace: workspace, Limit: 1})
+	if err != nil {
+		return Clearing{}, err
 	}
-	return Clearing{workspace, false}, o.Client.Reset(ctx, workspace)
+	done := Clearing{workspace, purge, len(page.Runs) > 0}
+	if purge {
+		return done, o.Client.Purge(ctx, workspace)
+	}
+	return done, o.Client.Reset(ctx, workspace)
 }

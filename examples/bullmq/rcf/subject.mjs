@@ -16,6 +16,8 @@ const name = 'src/jobs.mjs on BullMQ';
 const features = ['runLog', 'clock'];
 
 let queueName, jobs, now;
+// Redis knows that a job has ended before the worker's listeners do, and they may write the run log.
+const unannounced = new Set();
 
 // A job whose handler asks rcf what to do.
 function probeJob(spec) {
@@ -50,6 +52,10 @@ const methods = {
       log: (record) => notify('event', record),
       clock: () => now,
     });
+    jobs.worker
+      .on('active', (job) => unannounced.add(job.id))
+      .on('completed', (job) => unannounced.delete(job.id))
+      .on('failed', (job) => job?.finishedOn && unannounced.delete(job.id));
   },
   async enqueue({ jobName, input }) {
     return { jobId: await jobs.enqueue(jobName, input) };
@@ -59,7 +65,8 @@ const methods = {
     await jobs.tick();
   },
   async settle() {
-    while (await jobs.queue.getJobCountByTypes('waiting', 'prioritized', 'active', 'delayed')) await sleep(10);
+    const unfinished = () => jobs.queue.getJobCountByTypes('waiting', 'prioritized', 'active', 'delayed');
+    while ((await unfinished()) || unannounced.size) await sleep(10);
   },
   async deadLetters() {
     return (await jobs.queue.getFailed()).map((job) => ({ jobId: job.id, jobName: job.name, input: job.data }));

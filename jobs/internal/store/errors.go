@@ -81,6 +81,12 @@ func Cause(err error) string {
 	return fmt.Sprintf("%T", err)
 }
 
+func isDenied(err error) bool {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	failed, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && !connecting && failed.Code == "42501"
+}
+
 // Deadlocked reports whether PostgreSQL undid a transaction to let another finish.
 func Deadlocked(err error) bool {
 	failed, ok := errors.AsType[*pgconn.PgError](err)

@@ -51,6 +51,9 @@ func Open(ctx context.Context, location, schema string) (*DB, error) {
 		if !db.Postgres() {
 			return nil, fmt.Errorf("%s: %w", location, err)
 		}
+		if isDenied(err) {
+			return nil, fmt.Errorf("the URL's role may not create or use the schema %s; GRANT CREATE ON DATABASE to it, or give it that schema", db.Schema)
+		}
 		return nil, Scrub(err)
 	}
 	return db, nil
