@@ -46,7 +46,7 @@ var flaky = jobs.Job{Name: "sync", Retry: jobs.RetryPolicy{MaxAttempts: 1}, Hand
 	return errBroken
 }}
 
-func (w *world) failTimes(client *jobs.Client, job string, n int) {
+func (w *world) performMany(client *jobs.Client, job string, n int) {
 	must(client.EnqueueMany(w.ctx, slices.Repeat([]jobs.Request{{Job: job}}, n)))
 	w.pass(0, client)
 }
@@ -67,10 +67,10 @@ func TestThresholdOpensAnEpisode(t *testing.T) {
 	onBoth(t, func(w *world) {
 		var sink inbox
 		client := w.start(alerting(sink.send), jobs.Job{Name: "sync", Handler: fail})
-		w.failTimes(client, "sync", 2)
+		w.performMany(client, "sync", 2)
 		w.equal("after six attempts at two runs", sink.count(), 0)
 		third := w.perform(client, "sync")
-		w.failTimes(client, "sync", 2)
+		w.performMany(client, "sync", 2)
 		w.equal("alerts", sink.alerts(), []jobs.Alert{{Job: "sync", Failures: 3, Code: "handler_error", RunID: third, OpenedAt: monday}})
 		health := must(w.open(jobs.Config{}).Health(w.ctx))
 		w.equal("episodes", health.Episodes, []jobs.Episode{{Job: "sync", Failures: 5, Code: "handler_error", OpenedAt: monday, NextAlertAt: monday.Add(time.Hour)}})
@@ -81,7 +81,7 @@ func TestThresholdOpensAnEpisode(t *testing.T) {
 func TestCountFarPastTheThresholdAlertsAtOnce(t *testing.T) {
 	onBoth(t, func(w *world) {
 		silent := w.start(jobs.Config{}, flaky)
-		w.failTimes(silent, "sync", 253)
+		w.performMany(silent, "sync", 253)
 		w.ok(silent.Close())
 		var sink inbox
 		w.pass(0, w.start(alerting(sink.send), flaky))
@@ -95,7 +95,7 @@ func TestAlertCadence(t *testing.T) {
 		var sink inbox
 		sink.down.Store(true)
 		client := w.start(alerting(sink.send), flaky)
-		w.failTimes(client, "sync", 3)
+		w.performMany(client, "sync", 3)
 		w.cadence(client, sink.count, 5*time.Minute, 15*time.Minute, time.Hour, time.Hour)
 		sink.down.Store(false)
 		w.cadence(client, sink.count, time.Hour, time.Hour, 6*time.Hour, day, day)
@@ -108,7 +108,7 @@ func TestEpisodeSurvivesRestartAndPause(t *testing.T) {
 	onBoth(t, func(w *world) {
 		var sink inbox
 		client := w.start(alerting(sink.send), flaky)
-		w.failTimes(client, "sync", 3)
+		w.performMany(client, "sync", 3)
 		w.ok(client.Close())
 		w.clock.Advance(20 * time.Minute)
 		client = w.start(alerting(sink.send), flaky)
@@ -170,8 +170,8 @@ func TestOneAlertUsesOneSink(t *testing.T) {
 		for range 3 {
 			workers = append(workers, w.start(alerting(general.send), flaky, routed))
 		}
-		w.failTimes(workers[0], "sync", 30)
-		w.failTimes(workers[1], "routed", 30)
+		w.performMany(workers[0], "sync", 30)
+		w.performMany(workers[1], "routed", 30)
 		w.pass(0, workers...)
 		w.equal("alerts", []int{general.count(), own.count()}, []int{1, 1})
 		w.equal("routes", general.alerts()[0].Job+" "+own.alerts()[0].Job, "sync routed")
@@ -187,7 +187,7 @@ func TestBadSinksAreReportedOnTheCadence(t *testing.T) {
 		client := w.start(config, flaky, jobs.Job{Name: "routed", Handler: fail, AlertSink: func(context.Context, jobs.Alert) error { panic("boom") }})
 		for job, reason := range map[string]string{"sync": "sink_missing", "routed": "sink_failed"} {
 			reports := func() int { return strings.Count(w.logged(), "job="+job+" reason="+reason) }
-			w.failTimes(client, job, 3)
+			w.performMany(client, job, 3)
 			w.equal(reason, reports(), 1)
 			w.cadence(client, reports, 5*time.Minute, 15*time.Minute)
 		}

@@ -47,6 +47,9 @@ func (w *worker) work(ctx context.Context, entryID int64) {
 		// The slot is free before the outcome is stored. If the process dies in between, the
 		// reconciler treats the attempt like any other that lost its worker.
 		w.ends.add(w.attempt(ctx, c))
+		if w.handling.Add(-1) == 0 {
+			signal(w.idle)
+		}
 	}
 }
 

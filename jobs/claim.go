@@ -31,13 +31,7 @@ func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entrie
 	if w.looping.Err() != nil {
 		return nil
 	}
-	// River asks as soon as the first of a batch returns. If the rest are as quick, its next
-	// call can share one transaction among all of them.
-	if room < w.fetched && time.Since(w.fetchedAt) < fetchCooldown {
-		w.fetched = 0
-		w.db.Wake()
-		return nil
-	}
+	limit := w.gather(room)
 	var claims []*claim
 	release := func() {
 		for _, c := range claims {
@@ -46,8 +40,11 @@ func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entrie
 	}
 	err := w.writeBatch(ctx, func(t *txn) (err error) {
 		release() // of a try that lost a deadlock
-		if entries, err = fetch(t.tx); err != nil || len(entries) == 0 {
+		if entries, err = fetch(t.tx, limit); err != nil || len(entries) == 0 {
 			return err
+		}
+		if len(entries) > room {
+			w.db.Wake() // River comes back by itself only if it gets just what it asked for
 		}
 		if claims, err = t.start(ctx, w.claimsOf(entries)); err != nil {
 			return err
@@ -65,8 +62,25 @@ func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entrie
 		w.logTrouble("starting runs failed", err)
 		return nil // River tries again at its next poll
 	}
-	w.fetched, w.fetchedAt = len(entries), time.Now()
+	w.handling.Add(int64(len(claims)))
+	w.fetchedAt = time.Now()
 	return entries
+}
+
+// gather returns how many entries to fetch. River asks as soon as the first handler of a batch
+// returns. If the rest are as quick, a moment's wait lets one transaction serve all their places.
+func (w *worker) gather(room int) int {
+	if !w.db.Wakeable() {
+		return room
+	}
+	for wait := time.After(fetchCooldown - time.Since(w.fetchedAt)); wait != nil && w.handling.Load() > 0; {
+		select {
+		case <-w.idle:
+		case <-wait:
+			wait = nil
+		}
+	}
+	return max(room, w.config.Concurrency-int(w.handling.Load()))
 }
 
 // claimsOf reads entries, oldest first. A damaged one names no run, and so starts none.

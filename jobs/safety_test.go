@@ -101,7 +101,7 @@ func TestRacesLeaveOneTerminalState(t *testing.T) {
 			cancels.Go(func() { _ = operator.Cancel(w.ctx, a.RunID) })
 			return nil
 		}})
-		w.failTimes(client, "raced", 60)
+		w.performMany(client, "raced", 60)
 		cancels.Wait()
 		w.equal("history", w.count(client, "jobs_history"), 60)
 		for _, run := range must(client.Runs(w.ctx, jobs.Filter{})) {

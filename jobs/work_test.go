@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -140,6 +141,32 @@ func TestWorkersShareRunsWithoutRepeats(t *testing.T) {
 			w.equal("attempts", attempts[receipt.RunID], []int{1, 2})
 		}
 		w.equal("counts", must(clients[1].Counts(w.ctx)), []jobs.Count{{Job: "flaky", State: jobs.Completed, Runs: 200}})
+	})
+}
+
+func TestConcurrencyIsReachedAndNeverPassed(t *testing.T) {
+	onBoth(t, func(w *world) {
+		const concurrency = 5
+		var calls, inside atomic.Int64
+		full := make(chan struct{})
+		client := w.start(jobs.Config{Concurrency: concurrency}, jobs.Job{Name: "mixed", Handler: func(context.Context, *jobs.Attempt) error {
+			defer inside.Add(-1)
+			if n := inside.Add(1); n > concurrency {
+				w.Errorf("%d handlers ran at once", n)
+			}
+			// Every 40th call keeps its place until all five are taken.
+			switch call := calls.Add(1); {
+			case call == 40*concurrency:
+				close(full)
+			case call%40 == 0:
+				<-full
+			default:
+				time.Sleep(time.Duration(call%3) * time.Millisecond)
+			}
+			return nil
+		}})
+		w.performMany(client, "mixed", 250)
+		w.equal("counts", must(client.Counts(w.ctx)), []jobs.Count{{Job: "mixed", State: jobs.Completed, Runs: 250}})
 	})
 }
 

@@ -25,9 +25,10 @@ type worker struct {
 	// held has each entry's claim from its run's start until the outcome is stored.
 	held sync.Map
 	ends *batcher[move]
-	// The size and end of the last fetch. River makes one at a time.
-	fetched   int
-	fetchedAt time.Time
+
+	handling  atomic.Int64  // attempts under way
+	idle      chan struct{} // signalled when that falls to none
+	fetchedAt time.Time     // unguarded, as River makes one fetch at a time
 
 	sends   sync.WaitGroup
 	sending atomic.Int64
@@ -61,7 +62,7 @@ func (c *Client) Start(ctx context.Context) error {
 	if c.db.Scoped(ctx) {
 		return invalidf("row-level security hides other workspaces from this PostgreSQL role; start workers as the role that owns the tables")
 	}
-	w := &worker{Client: c, nudge: make(chan struct{}, 1), seenUntil: map[string]time.Time{}}
+	w := &worker{Client: c, nudge: make(chan struct{}, 1), idle: make(chan struct{}, 1), seenUntil: map[string]time.Time{}}
 	w.alive, w.kill = context.WithCancel(context.WithoutCancel(ctx))
 	w.looping, w.stopLoops = context.WithCancel(w.alive)
 	w.ends = newBatcher(outcomeInterval, w.storeEnds)

@@ -20,8 +20,11 @@ func (db *DB) Wake() {
 	}
 }
 
-// Fetch has River claim up to its limit of entries, in tx.
-type Fetch func(tx *sql.Tx) ([]*rivertype.JobRow, error)
+// Wakeable reports whether [DB.Wake] will be heard. It is not while River's listener reconnects.
+func (db *DB) Wakeable() bool { return db.wakeable.Load() }
+
+// Fetch has River claim up to limit entries, in tx.
+type Fetch func(tx *sql.Tx, limit int) ([]*rivertype.JobRow, error)
 
 // Fetcher is called whenever River has room for more entries. It wraps the fetch in a
 // transaction, and returns the entries once that has committed.
@@ -42,7 +45,7 @@ type riverDriver struct {
 func (d *riverDriver) GetExecutor() riverdriver.Executor { return executor{d.Driver.GetExecutor(), d} }
 
 func (d *riverDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return &wakingListener{Listener: d.db.listening.GetListener(params), wake: d.db.wake}
+	return &wakingListener{Listener: d.db.listening.GetListener(params), db: d.db}
 }
 
 type executor struct {
@@ -51,7 +54,8 @@ type executor struct {
 }
 
 func (e executor) JobGetAvailable(ctx context.Context, params *riverdriver.JobGetAvailableParams) (*riverdriver.JobGetAvailableResult, error) {
-	entries := e.driver.fetcher(ctx, params.MaxToLock, func(tx *sql.Tx) ([]*rivertype.JobRow, error) {
+	entries := e.driver.fetcher(ctx, params.MaxToLock, func(tx *sql.Tx, limit int) ([]*rivertype.JobRow, error) {
+		params.MaxToLock = limit
 		fetched, err := e.driver.UnwrapExecutor(tx).JobGetAvailable(ctx, params)
 		if err != nil {
 			return nil, Scrub(err)
@@ -69,7 +73,7 @@ func (executor) JobSetStateIfRunningMany(context.Context, *riverdriver.JobSetSta
 // wakingListener also hears [DB.Wake].
 type wakingListener struct {
 	riverdriver.Listener
-	wake <-chan struct{}
+	db *DB
 	// waiting is the real wait, which outlives a wake: River calls again, with the same
 	// context, until it gets an error.
 	waiting chan heard
@@ -82,6 +86,7 @@ type heard struct {
 
 func (l *wakingListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	if l.waiting == nil {
+		l.db.wakeable.Store(true)
 		waiting := make(chan heard, 1)
 		l.waiting = waiting
 		go func() {
@@ -92,8 +97,9 @@ func (l *wakingListener) WaitForNotification(ctx context.Context) (*riverdriver.
 	select {
 	case got := <-l.waiting:
 		l.waiting = nil
+		l.db.wakeable.Store(got.err == nil)
 		return got.notification, got.err
-	case <-l.wake:
+	case <-l.db.wake:
 		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + Queue + `"}`}, nil
 	}
 }

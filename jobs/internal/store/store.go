@@ -32,6 +32,7 @@ type DB struct {
 
 	river, listening riverdriver.Driver[*sql.Tx]
 	wake             chan struct{}
+	wakeable         atomic.Bool
 
 	qualify *strings.Replacer
 	release func()
