@@ -139,6 +139,25 @@ func (c *probeChoice) forgetReports() error {
 	return probes.Forget(c.root, c.suites, c.probes)
 }
 
+// answer gives each ID=VALUE to the blueprints that are named by their folders. An applied one is judged as it was applied.
+func (c *probeChoice) answer(answers []string) error {
+	for _, given := range answers {
+		name, text, wellFormed := strings.Cut(given, "=")
+		taken := false
+		for suite := range c.folders {
+			known, err := suite.Answer(name, text)
+			if err != nil && wellFormed {
+				return err
+			}
+			taken = taken || known
+		}
+		if !taken || !wellFormed {
+			return badInput("--answer %s: write ID=VALUE, for a parameter of a blueprint that is named by its folder", name)
+		}
+	}
+	return nil
+}
+
 // add chooses a suite's probe or, without a name, all of them.
 func (c *probeChoice) add(suite *probes.Suite, name string) error {
 	wanted := suite.Probes

@@ -16,11 +16,11 @@ import (
 )
 
 type probeRunOptions struct {
-	subject        []string
-	requireSubject bool
-	timeout        time.Duration
-	parallel       int
-	quiet          bool
+	subject, answers []string
+	requireSubject   bool
+	timeout          time.Duration
+	parallel         int
+	quiet            bool
 }
 
 // A probeRun is the outcome of running the chosen probes. Its reports are in their order.
@@ -49,6 +49,7 @@ its reports are not saved.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&subject, "subject", "", "judge this `COMMAND`, split as a shell would and run from the project's root")
+	flags.StringArrayVar(&options.answers, "answer", nil, "answer a parameter of a blueprint that is named by its folder, as `ID=VALUE`; repeatable")
 	flags.BoolVar(&options.requireSubject, "require-subject", false, "fail instead of judging the reference subject")
 	flags.DurationVar(&options.timeout, "timeout", 0, "give each probe this `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
@@ -74,6 +75,11 @@ its reports are not saved.`,
 
 func (a *app) runNamedProbes(ctx context.Context, args []string, options probeRunOptions, files *reportFiles) error {
 	choice, err := a.chooseProbes(ctx, args)
+	if err == nil {
+		if err := choice.answer(options.answers); err != nil {
+			return err
+		}
+	}
 	if err := cmp.Or(choice.forgetReports(), err); err != nil {
 		return err
 	}

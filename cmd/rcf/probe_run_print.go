@@ -205,6 +205,11 @@ func (a *app) rerunCommand(run *probeRun, report *probes.Report) string {
 	} else if run.options.requireSubject {
 		words = append(words, "--require-subject")
 	}
+	if name != report.ID() {
+		for _, answer := range run.options.answers {
+			words = append(words, "--answer", answer)
+		}
+	}
 	if run.options.timeout != 0 {
 		words = append(words, "--timeout", run.options.timeout.String())
 	}

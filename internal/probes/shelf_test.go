@@ -37,11 +37,16 @@ const (
 
 func TestBrokenJobSystemsAreCaught(t *testing.T) {
 	const cron, retry, secrecy = "fake-clock-cron", "retry-and-fail", "event-secrecy"
+	const recovers = "a job that fails once and then succeeds ends as completed, on attempt 2"
 	noHandler := `intercept("handle"; if .jobName == "refresh-cache" or (.input.ssn and .jobName != "sync-profile") then {outcome: "succeed"} else {outcome: "throw", message: "no"} end)`
 	catchAll(t, probetest.Apply(t, "messaging-queue-sql", "jobs-background"), "jobs-background", []brokenSubject{
 		{"fires early", cron, `call("setClock"; .now |= later(1))`, "nothing fires before the minute"},
 		{"fires twice", cron, `call("setClock"; if .now > "2026-03-02T12:01:00.000Z" then .now |= later(60) end)`, "the job fires once"},
 		{"never fires", cron, `call("start"; del(.jobs[].cron))`, "the job fires once"},
+		{"ignores the expression", cron, `call("start"; .jobs[].cron = "* * * * *")`, "jobs whose slot has not come stay quiet"},
+		{"fires 59 s late", cron, `call("setClock"; .now |= later(-59))`, "it fires as soon as the clock reaches the minute"},
+		{"fires once and never again", cron, `call("start"; .jobs[0].cron = "1 12 * * *")`, "the next slot fires once too"},
+		{"fires each slot of a jump", cron, `(select(.params.now == "2026-03-02T13:02:07.000Z") | {back: {id: "extra", method: "handle", params: {jobName: "refresh-cache"}}}), select(.id != "extra")`, "a jump of an hour fires once"},
 		{"ignores its trigger", cron, onlyTrigger + ` | intercept("trigger"; null)`, "the job fires once"},
 		{"runs a fire twice", cron, `reply("handle"; if earlier("handle") | length == 1 then {outcome: "throw"} end)`, "the handler runs once"},
 		{"logs no completion", cron, `event(select(.event != "jobCompleted"))`, "the log follows that run to its end"},
@@ -58,6 +63,10 @@ func TestBrokenJobSystemsAreCaught(t *testing.T) {
 		{"has error text as the code", retry, `event((.terminalErrorCode | strings) = "the mail server is down")`, "the code is a fixed one, and not error text"},
 		{"makes a code of the error text", retry, `event((.terminalErrorCode | strings) = "THE_MAIL_SERVER_IS_DOWN")`, "the code is a fixed one, and not error text"},
 		{"logs a failure as completed too", retry, `event(., (select(.terminalErrorCode) | del(.terminalErrorCode) | .event = "jobCompleted"))`, "the job is not logged as completed"},
+		{"logs no enqueue", retry, `event(select(.event != "jobScheduled"))`, "the job is logged as scheduled, once"},
+		{"retries without the input", retry, `request("handle"; if IN(earlier("handle")[]) then .input = {} end)`, "a retry gets the same input"},
+		{"logs no success after a retry", retry, `event(select(.event != "jobCompleted"))`, recovers},
+		{"logs a recovery as attempt 1", retry, `event(if .event == "jobCompleted" then .attempts = 1 end)`, recovers},
 		{"keeps no dead letter", retry, noDeadLetters, "the job is a dead letter"},
 		{"logs retries and runs no handler", retry, noHandler, "the handler really runs three times"},
 
@@ -68,6 +77,9 @@ func TestBrokenJobSystemsAreCaught(t *testing.T) {
 		{"leaks through the id", secrecy, `event(.jobId += ":test@example.com")`, "records hold none of the input"},
 		{"names the user in the id", secrecy, `event(.jobId += ":user-1234")`, "records hold none of the input"},
 		{"leaves out a key", secrecy, `event(del(.duration))`, "records have every required key"},
+		{"settles before its last record", secrecy, `event(select(.terminalErrorCode | not))`, "the last failure is logged before settle answers"},
+		{"logs no real time", secrecy, `event(.timestamp = "banana")`, "each timestamp is an RFC 3339 time"},
+		{"logs a negative duration", secrecy, `event(.duration = -5)`, "each duration is a number of milliseconds"},
 		{"logs nothing", secrecy, `event(empty)`, "one job completes and the other fails"},
 		{"logs secretly and runs no handler", secrecy, noHandler, "both handlers get the input"},
 	})
@@ -93,7 +105,13 @@ func TestBrokenQueuesAreCaught(t *testing.T) {
 			{"cuts long bodies", "arrives-intact", `call("enqueue"; (.input.text | strings) |= .[:16384])`, "a long body arrives whole"},
 			{"loses an acknowledgement", "ack-is-final", `reply("handle"; if [$seen[] | select(.message.result.outcome == "succeed")] == [] then {outcome: "throw"} end)`, "no message is delivered after it is acknowledged"},
 			{"dead-letters what succeeded", "ack-is-final", `answer("deadLetters"; earlier("handle")[:1])`, "none is a dead letter"},
-			{"delivers once too often", "dead-letters", oneAttemptTooMany, "it is delivered three times, and no more"},
+			{"delivers once too often", "dead-letters", oneAttemptTooMany, "it is delivered twice, and no more"},
+			{"always allows three attempts", "dead-letters", `call("start"; .jobs[].retryPolicy.maxAttempts = 3)`, "it is delivered twice, and no more"},
+			{"keeps one dead letter a job", "dead-letters", `answer("deadLetters"; unique_by(.jobName))`, "it is a dead letter, with its body"},
+			{"misnames dead letters", "dead-letters", `answer("deadLetters"; map(.jobName = "consume"))`, "it is a dead letter, with its body"},
+			{"drains dead letters on reading", "dead-letters", `answer("deadLetters"; if earlier("deadLetters") | length > 1 then [] end)`, "reading the dead letters leaves them there"},
+			{"never retries", "ack-is-final", `call("start"; .jobs[].retryPolicy.maxAttempts = 1)`, "before settle answers, three messages and one retry are delivered"},
+			{"retries without the body", "ack-is-final", `request("handle"; if IN(earlier("handle")[]) then .input = {} end)`, "the retry has the same body"},
 			{"drops what is exhausted", "dead-letters", noDeadLetters, "it is a dead letter, with its body"},
 			{"keeps no body", "dead-letters", `answer("deadLetters"; map(.input = null))`, "it is a dead letter, with its body"},
 		})

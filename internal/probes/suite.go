@@ -30,8 +30,9 @@ type Suite struct {
 	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
 	Lent bool
 
-	files  blueprint.Files
-	faults jsondoc.Faults
+	elicits []blueprint.Elicit
+	files   blueprint.Files
+	faults  jsondoc.Faults
 	// answers holds those of this blueprint and of each applied one, by slug.
 	answers object
 }
@@ -63,7 +64,7 @@ type Criterion = blueprint.Criterion
 // Read finds the probes of a blueprint, which will see its default answers.
 // A probe with a mistake is among them, and fails when it is run.
 func Read(bp *blueprint.Blueprint) *Suite {
-	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), Criteria: bp.Criteria(), files: bp.Files}
+	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), Criteria: bp.Criteria(), elicits: bp.Elicits, files: bp.Files}
 	s.answers = object{bp.Slug: asValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
 	for _, criterion := range s.Criteria {
@@ -165,6 +166,21 @@ func (s *Suite) UseAnswers(p *project.Project) {
 		maps.Copy(answers, asValue(applied.Sidecar.Answers).(object))
 		s.answers[applied.Slug] = answers
 	}
+}
+
+// Answer sets one of the blueprint's own parameters, and reports whether it has one by that name.
+func (s *Suite) Answer(name, text string) (known bool, err error) {
+	for _, elicit := range s.elicits {
+		if elicit.Matches(name) {
+			answer, problem := elicit.Read(text)
+			if problem != nil {
+				return true, project.InputError("--answer " + name + ": " + problem.Message + "; " + problem.Fix)
+			}
+			s.answers[s.Slug].(object)[elicit.ID] = asValue(answer)
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // Find returns the probe with this name, or nil.
