@@ -146,7 +146,11 @@ func (e Elicit) readBySchema(text string) (Answer, *Problem) {
 			if e.Default != nil {
 				fix = "write a value such as " + e.Default.Text
 			}
-			return Answer{}, &Problem{fmt.Sprintf("%s is not a JSON value (%s)", jsondoc.Excerpt(jsondoc.Compact(text)), faults[0].Message), fix}
+			message := jsondoc.Excerpt(jsondoc.Compact(text)) + " is not a JSON value"
+			if strings.ContainsAny(text, "{[") {
+				message += " (" + faults[0].Message + ")"
+			}
+			return Answer{}, &Problem{message, fix}
 		}
 		text = plainJSON(doc.Text)
 	}
