@@ -66,7 +66,7 @@ func snippet(ts *testscript.TestScript, _ bool, args []string) {
 // caches of the test's own build: gomodule example.com/shop
 func goModule(ts *testscript.TestScript, _ bool, args []string) {
 	goProgram := testenv.Program(scriptTest(ts), "go")
-	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH", "GOFLAGS", "CGO_ENABLED"} {
 		value, err := exec.Command(goProgram, "env", name).Output()
 		ts.Check(err)
 		ts.Setenv(name, strings.TrimSpace(string(value)))

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -31,10 +30,19 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Root returns the checkout's top folder.
+// startDir is the tested package's folder, whichever one a test moves to.
+var startDir, _ = os.Getwd()
+
+// Root returns the checkout's top folder. A source file's own path would not do under -trimpath.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
+	dir := startDir
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // Corpus returns the folder of real rcf-lite files that is kept beside the checkout.
