@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/project"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -45,7 +48,7 @@ func BenchmarkProcesses(b *testing.B) {
 	}
 }
 
-// BenchmarkProbeRun times a run of jobs-background's probes, beside a run of each one alone.
+// BenchmarkProbeRun times a run of jobs-background's probes, beside its slowest probe: in that run, and alone.
 func BenchmarkProbeRun(b *testing.B) {
 	rcf := buildForRelease(b)
 	watch := stopwatch{b, b.TempDir(), map[string][]time.Duration{}}
@@ -53,13 +56,23 @@ func BenchmarkProbeRun(b *testing.B) {
 	scripts, _ := filepath.Glob(filepath.Join(watch.dir, "rcf/blueprints/jobs-background/contributions/probes/*.txtar"))
 	for b.Loop() {
 		watch.time("together", []string{rcf, "probe", "run", "jobs-background"})
+		watch.times["slowest"] = append(watch.times["slowest"], slowestReport(b, watch.dir))
 		alone := stopwatch{b, watch.dir, map[string][]time.Duration{}}
 		for _, script := range scripts {
 			alone.time("each", []string{rcf, "probe", "run", "jobs-background/" + strings.TrimSuffix(filepath.Base(script), ".txtar")})
 		}
-		watch.times["slowest"] = append(watch.times["slowest"], slices.Max(alone.times["each"]))
+		watch.times["alone"] = append(watch.times["alone"], slices.Max(alone.times["each"]))
 	}
-	watch.report("together/slowest")
+	watch.report("together/slowest", "together/alone")
+}
+
+func slowestReport(b *testing.B, root string) (slowest time.Duration) {
+	for _, text := range testenv.ReadTree(b, filepath.Join(root, project.ReportsPath("jobs-background"))) {
+		var report probes.Report
+		jsondoc.Doc{Text: []byte(text)}.Decode(&report)
+		slowest = max(slowest, time.Duration(report.Extra.DurationMs)*time.Millisecond)
+	}
+	return slowest
 }
 
 func buildForRelease(b *testing.B) string {

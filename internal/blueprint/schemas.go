@@ -11,11 +11,17 @@ import (
 //go:embed schemas
 var schemaFiles embed.FS
 
-var schemas = jsondoc.NewSchemas(schemaFiles, "schemas")
+// A set compiles one schema at a time, so the two largest have a set of their own.
+var schemas, largeSchemas = jsondoc.NewSchemas(schemaFiles, "schemas"), jsondoc.NewSchemas(schemaFiles, "schemas")
 
 // Schema returns the embedded schema of a document kind, or of "blueprint",
 // "manifest", "sidecar" or "companions".
-func Schema(name string) jsondoc.Schema { return schemas.Must(name + ".json") }
+func Schema(name string) jsondoc.Schema {
+	if name == "blueprint" || name == "manifest" {
+		return largeSchemas.Must(name + ".json")
+	}
+	return schemas.Must(name + ".json")
+}
 
 // Prepare compiles schemas on another core, while the caller reads the files that will need them.
 func Prepare(names ...string) {

@@ -13,7 +13,8 @@ import (
 
 // PrepareChecks starts to compile the schemas that every project needs, in the order of their use, and then any others.
 func PrepareChecks(others ...string) {
-	blueprint.Prepare(append([]string{"req", "us", "tac", "adr", "fbs", "prd", "tad", "bs", "manifest"}, others...)...)
+	blueprint.Prepare("req", "us", "tac", "adr", "fbs", "prd", "tad", "bs")
+	blueprint.Prepare(append([]string{"manifest"}, others...)...)
 }
 
 // Documents returns the tree's documents, by path from the root. Most commands have no use
