@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,7 @@ var (
 	fenced       = regexp.MustCompile("(?s)(?:Save this as\\s`([^`]+)`:\n\n)?```(\\w*)\n(.*?)```\n")
 	expectedExit = regexp.MustCompile(`(?m)^(.*)  # exits (\d)$`)
 	shownCommand = regexp.MustCompile("(?m)(?:^\\s*(?:\\$ |- |run: |- run: )?|`)(rcf [-a-z][^`\n|>#&]*)")
+	link         = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
 )
 
 // TestGuidesWork follows each page in an empty folder: it saves the files that it says to, and runs its sh blocks.
@@ -52,6 +54,27 @@ func followGuide(t *testing.T, page string) string {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return string(output)
+}
+
+func TestPagesShowRealCommandsAndLinks(t *testing.T) {
+	err := fs.WalkDir(os.DirFS(testenv.Root()), ".", func(page string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "node_modules" {
+			return fs.SkipDir
+		}
+		if err != nil || filepath.Ext(page) != ".md" {
+			return err
+		}
+		text := readPage(t, page)
+		code := strings.Join(regexp.MustCompile("(?s)```.*?```|`[^`]+`").FindAllString(text, -1), "\n")
+		checkCommands(t, page, code)
+		for _, target := range link.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
+			if _, err := os.Stat(filepath.Join(testenv.Root(), filepath.Dir(page), target[1])); err != nil {
+				t.Errorf("%s links to %s, which does not exist", page, target[1])
+			}
+		}
+		return nil
+	})
+	testenv.Must(t, err)
 }
 
 func TestEveryVerbHasARealExample(t *testing.T) {
