@@ -145,13 +145,23 @@ func (d *Draft) read(name string) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, cmp.Or(d.confine(name), err)
+		return nil, cmp.Or(d.confine(name), d.fileInTheWay(name), err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return nil, jsondoc.Faults{{File: name, Message: "is not a plain file", Fix: "move it out of the way"}}
 	}
 	return io.ReadAll(file)
+}
+
+// fileInTheWay finds a file where a path needs a folder, such as the rcf program itself.
+func (d *Draft) fileInTheWay(name string) error {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if info, err := fs.Stat(d.before.Files, folder); err == nil && !info.IsDir() {
+			return jsondoc.Faults{{File: folder, Message: "is a file, where the project needs a folder", Fix: "move it out of the way, or use another folder with -C"}}
+		}
+	}
+	return nil
 }
 
 // hasFolder spares a look for each file of a folder that is new.
