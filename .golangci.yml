@@ -50,17 +50,74 @@ linters:
             - github.com/rcf/rcf/internal/blueprint
           deny:
             - { pkg: github.com/rcf/rcf, desc: project only reads a tree }
+        leaves:
+          list-mode: lax
+          files: ["**/internal/journal/*.go", "**/internal/markdown/*.go", "**/internal/protocol/*.go", "**/internal/procgroup/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/rcf/rcf, desc: these stand alone }
+        readers:
+          list-mode: lax
+          files: ["**/internal/source/*.go", "**/internal/scaffold/*.go", "**/internal/decisions/*.go", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/jsondoc
+            - github.com/rcf/rcf/internal/markdown
+            - github.com/rcf/rcf/internal/blueprint
+            - github.com/rcf/rcf/internal/project
+          deny:
+            - { pkg: github.com/rcf/rcf, desc: these only read blueprints and projects }
         apply:
-          files: ["**/internal/apply/**", "!$test"]
+          list-mode: lax
+          files: ["**/internal/apply/*.go", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/jsondoc
+            - github.com/rcf/rcf/internal/journal
+            - github.com/rcf/rcf/internal/blueprint
+            - github.com/rcf/rcf/internal/project
           deny:
-            - { pkg: github.com/rcf/rcf/internal/probes, desc: applying runs no code }
-            - { pkg: github.com/rcf/rcf/jobs, desc: blueprints are data }
-            - { pkg: github.com/rcf/rcf/blueprints, desc: the shelf is passed in }
+            - { pkg: github.com/rcf/rcf, desc: applying runs no code and is handed the shelf }
         probes:
-          files: ["**/internal/probes/**", "!$test"]
+          list-mode: lax
+          files: ["**/internal/probes/*.go", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/jsondoc
+            - github.com/rcf/rcf/internal/procgroup
+            - github.com/rcf/rcf/internal/protocol
+            - github.com/rcf/rcf/internal/blueprint
+            - github.com/rcf/rcf/internal/project
+            - github.com/rcf/rcf/internal/source
           deny:
-            - { pkg: github.com/rcf/rcf/jobs, desc: probes see a subject only through the protocol }
-            - { pkg: github.com/rcf/rcf/internal/apply, desc: probes change no project }
+            - { pkg: github.com/rcf/rcf, desc: probes change no project and see a subject only through the protocol }
+        report:
+          list-mode: lax
+          files: ["**/internal/report/*.go", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/jsondoc
+            - github.com/rcf/rcf/internal/markdown
+            - github.com/rcf/rcf/internal/probes
+          deny:
+            - { pkg: github.com/rcf/rcf, desc: reports are made from what probes saved }
+        subject:
+          list-mode: lax
+          files: ["**/subject/*.go", "!**/examples/**", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/protocol
+            - github.com/rcf/rcf/jobs
+          deny:
+            - { pkg: github.com/rcf/rcf, desc: a subject knows only the protocol and the library }
+        runner:
+          list-mode: lax
+          files: ["**/internal/job*/*.go", "**/internal/alertsink/*.go", "!$test"]
+          allow:
+            - github.com/rcf/rcf/internal/job
+            - github.com/rcf/rcf/internal/alertsink
+            - github.com/rcf/rcf/internal/jsondoc
+            - github.com/rcf/rcf/internal/journal
+            - github.com/rcf/rcf/internal/procgroup
+            - github.com/rcf/rcf/internal/blueprint
+            - github.com/rcf/rcf/internal/project
+            - github.com/rcf/rcf/jobs
+          deny:
+            - { pkg: github.com/rcf/rcf, desc: running jobs needs neither probes nor plans }
         jobs:
           list-mode: lax
           files: ["**/jobs/**", "!$test"]

@@ -100,7 +100,6 @@ func checkCommands(t *testing.T, where, text string) {
 			continue
 		}
 		root := newRootCommand(newApp(words[1:]))
-		root.InitDefaultCompletionCmd()
 		verb, rest, _ := root.Find(words[1:])
 		verb.InitDefaultHelpFlag()
 		verb.InitDefaultVersionFlag()

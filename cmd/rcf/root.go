@@ -39,6 +39,12 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "work in `DIR` instead of the current folder")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(rcf completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  rcf completion " + shell.Name() + " --no-descriptions"
+	}
 	return root
 }
 
