@@ -52,10 +52,11 @@ const methods = {
       log: (record) => notify('event', record),
       clock: () => now,
     });
+    // First, so that a listener of yours which throws cannot hold up settle.
     jobs.worker
-      .on('active', (job) => unannounced.add(job.id))
-      .on('completed', (job) => unannounced.delete(job.id))
-      .on('failed', (job) => job?.finishedOn && unannounced.delete(job.id));
+      .prependListener('active', (job) => unannounced.add(job.id))
+      .prependListener('completed', (job) => unannounced.delete(job.id))
+      .prependListener('failed', (job) => job?.finishedOn && unannounced.delete(job.id));
   },
   async enqueue({ jobName, input }) {
     return { jobId: await jobs.enqueue(jobName, input) };
