@@ -52,10 +52,7 @@ func (a *app) remove(ctx context.Context, slugs []string, options removeOptions)
 	// A waiver that is left with no probe would stop the next run.
 	_, err = probes.LoadConfig(plan.Project)
 	faults, _ := errors.AsType[jsondoc.Faults](err)
-	for _, fault := range faults {
-		fault.Warning = true
-		plan.Warnings = append(plan.Warnings, fault)
-	}
+	plan.Warnings = append(plan.Warnings, faults.AsWarnings()...)
 	a.showPlan(plan, options.changeOptions)
 	return nil
 }

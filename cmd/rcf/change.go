@@ -79,16 +79,20 @@ func (a *app) change(ctx context.Context, root string, options changeOptions, dr
 		}
 		return plan.Batch, nil
 	}
+	err := a.commit(ctx, root, options.dryRun, makePlan)
+	return plan, a.asRefusal(err)
+}
+
+// commit plans under the lock, and writes the batch. A dry run only checks where it would write.
+func (a *app) commit(ctx context.Context, root string, dryRun bool, makePlan func() (journal.Batch, error)) error {
 	store := a.store(root)
-	if !options.dryRun {
-		err := store.Update(ctx, makePlan)
-		return plan, a.asRefusal(err)
+	if !dryRun {
+		return store.Update(ctx, makePlan)
 	}
-	err := store.View(ctx, func() error {
+	return store.View(ctx, func() error {
 		batch, err := makePlan()
 		return cmp.Or(err, store.Check(batch))
 	})
-	return plan, a.asRefusal(err)
 }
 
 // changeProject is change for a project that exists.

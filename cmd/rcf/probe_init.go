@@ -65,7 +65,6 @@ func (a *app) probeInit(ctx context.Context, opts probeInitOptions) error {
 	if err != nil {
 		return err
 	}
-	store := a.store(root)
 	var plan *adapterPlan
 	makePlan := func() (journal.Batch, error) {
 		files := project.Confined(root)
@@ -73,21 +72,13 @@ func (a *app) probeInit(ctx context.Context, opts probeInitOptions) error {
 		if err != nil {
 			return journal.Batch{}, err
 		}
-		if plan, err = a.planAdapter(store, files, opts); err != nil {
+		if plan, err = a.planAdapter(files, opts); err != nil {
 			return journal.Batch{}, err
 		}
 		plan.Next = a.stepsAfterInit(p, plan, opts.stack)
 		return plan.batch, nil
 	}
-	if opts.dryRun {
-		err = store.View(ctx, func() error {
-			_, err := makePlan()
-			return err
-		})
-	} else {
-		err = store.Update(ctx, makePlan)
-	}
-	if err != nil {
+	if err := a.commit(ctx, root, opts.dryRun, makePlan); err != nil {
 		return err
 	}
 	if a.json {
@@ -106,7 +97,7 @@ func (a *app) stepsAfterInit(p *project.Project, plan *adapterPlan, stack exampl
 	}
 	steps = append(steps, examples.Step{Description: adapt})
 	if len(p.Slugs()) == 0 {
-		add := a.command(slices.Concat([]string{"define", "blueprint", "add"}, stack.Blueprints)...)
+		add := a.blueprintCommand(append([]string{"add"}, stack.Blueprints...)...)
 		steps = append(steps, examples.Step{Description: "apply the blueprints", Command: add})
 	}
 	return append(steps, examples.Step{Description: "run the probes, here and in CI", Command: a.command("probe", "run", "--require-subject")})

@@ -44,7 +44,7 @@ type adapterPlan struct {
 	usesStarter bool
 }
 
-func (a *app) planAdapter(store *journal.Store, files fs.FS, opts probeInitOptions) (*adapterPlan, error) {
+func (a *app) planAdapter(files fs.FS, opts probeInitOptions) (*adapterPlan, error) {
 	stack := opts.stack
 	plan := &adapterPlan{OK: true, Stack: stack.Name, DryRun: opts.dryRun}
 	for _, name := range stack.Adapter {
@@ -60,10 +60,7 @@ func (a *app) planAdapter(store *journal.Store, files fs.FS, opts probeInitOptio
 		}
 		plan.usesStarter = action != fileKeep
 	}
-	if err := a.planSetting(plan, files, opts); err != nil {
-		return nil, err
-	}
-	return plan, store.Check(plan.batch)
+	return plan, a.planSetting(plan, files, opts)
 }
 
 func (plan *adapterPlan) add(role string, action fileAction, change journal.Change) {

@@ -71,10 +71,7 @@ func (a *app) savedSummary(ctx context.Context, p *project.Project, slugs []stri
 			return summary, nil, err
 		}
 		reports, faults := probes.LoadReports(p.Files, applied.Slug)
-		for _, fault := range faults {
-			fault.Warning = true
-			unreadable = append(unreadable, fault)
-		}
+		unreadable = append(unreadable, faults.AsWarnings()...)
 		summary.Add(suite, reports, func(probe report.Probe) string { return a.command("probe", "run", probe.ID) })
 	}
 	return summary, unreadable, nil

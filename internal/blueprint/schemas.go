@@ -6,7 +6,7 @@ import (
 	"github.com/rcf/rcf/internal/jsondoc"
 )
 
-// The schemas are draft 7, which compiles in a third of the time that later drafts take.
+// The schemas are draft 7, which compiles in about half the time that 2020-12 takes.
 //
 //go:embed schemas
 var schemaFiles embed.FS

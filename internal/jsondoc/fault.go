@@ -66,6 +66,15 @@ func (fs Faults) Err() error {
 	return nil
 }
 
+// AsWarnings returns the faults as ones that block nothing.
+func (fs Faults) AsWarnings() Faults {
+	warnings := slices.Clone(fs)
+	for i := range warnings {
+		warnings[i].Warning = true
+	}
+	return warnings
+}
+
 // Under returns the faults with dir put before each file name.
 func (fs Faults) Under(dir string) Faults {
 	moved := slices.Clone(fs)

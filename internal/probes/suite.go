@@ -24,7 +24,7 @@ type Suite struct {
 	Digest   string
 	Probes   []*Probe
 	NotRun   []NotRun
-	Criteria []Criterion
+	Criteria []blueprint.Criterion
 	// Applied is set if the project has the blueprint. Only then are reports saved.
 	Applied bool
 	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
@@ -57,9 +57,6 @@ type NotRun struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
 }
-
-// A Criterion is an acceptance criterion of one of a blueprint's stories.
-type Criterion = blueprint.Criterion
 
 // Read finds the probes of a blueprint, which will see its default answers.
 // A probe with a mistake is among them, and fails when it is run.

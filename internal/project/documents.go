@@ -78,8 +78,11 @@ func (p *Project) readDocuments() {
 
 // text returns a document as it is on disk, unchecked, or nil if it cannot be read.
 func (p *Project) text(file string) []byte {
+	if !isDocumentPath(file) {
+		return nil
+	}
 	raw, err := jsondoc.ReadFile(p.Files, file)
-	if err != nil || !isDocumentPath(file) {
+	if err != nil {
 		return nil
 	}
 	return append([]byte{}, jsondoc.Text(raw)...)

@@ -3,8 +3,8 @@
 //
 //	func TestMain(m *testing.M) { probetest.Main(m) }
 //
-//	project := probetest.Apply(t, "messaging-queue-sql", "jobs-background")
-//	project.Catches(t, "jobs-background/event-secrecy", `event(.host = "web-1")`, "records have no other keys")
+//	project := probetest.Apply(t, slugs...)
+//	project.Catches(t, "SLUG/PROBE", `event(.host = "web-1")`, "records have no other keys")
 //
 // proxy.jq describes the programs.
 package probetest
