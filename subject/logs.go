@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
 )
 
 // runLog forwards each line that is written to it as an event.

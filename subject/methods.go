@@ -7,7 +7,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
 )
 
 // A method answers one kind of request.

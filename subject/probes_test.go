@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rcf/rcf/blueprints"
-	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/probetest"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -51,7 +51,7 @@ func TestSoundServicePassesEveryRule(t *testing.T) {
 func TestReferencePassesOnPostgres(t *testing.T) {
 	t.Setenv("RCF_QUEUE_URL", testenv.Postgres(t))
 	for _, report := range apply(t).Run(t, "", recoveryBlueprints...) {
-		if report.Verdict != probes.Pass || !strings.Contains(report.Subject.Name, "PostgreSQL") {
+		if report.Verdict != result.Pass || !strings.Contains(report.Subject.Name, "PostgreSQL") {
 			t.Errorf("%s on %s: %s\n%s", report.ID(), report.Subject.Name, report.Verdict, probetest.Failures(report))
 		}
 	}
@@ -108,7 +108,7 @@ func catches(t *testing.T, project probetest.Project, probe string, fault fault)
 		return
 	}
 	report := project.Run(t, "", probe, serviceWith(t, fault.name))[0]
-	if found := report.Extra.Failures; len(found) == 0 || found[0].Cause != probes.BrokenRule || found[0].Check != fault.check {
+	if found := report.Extra.Failures; len(found) == 0 || found[0].Cause != result.BrokenRule || found[0].Check != fault.check {
 		t.Errorf("the check %q should fail first:\n%s", fault.check, probetest.Failures(report))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
 	"github.com/rcf/rcf/jobs"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
 	"github.com/rcf/rcf/jobs"
 )
 

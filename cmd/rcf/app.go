@@ -13,10 +13,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rcf/rcf/blueprints"
+	"github.com/rcf/rcf/internal/base/journal"
+	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/journal"
 	"github.com/rcf/rcf/internal/project"
-	"github.com/rcf/rcf/internal/source"
 )
 
 // An app is what every verb shares: the command line, the streams and the shelf.
@@ -158,7 +158,7 @@ func (a *app) again(flags ...string) string {
 func spell(words []string) string {
 	safe := []string{"rcf"}
 	for _, word := range words {
-		safe = append(safe, source.WithoutCredentials(word))
+		safe = append(safe, redact.URL(word))
 	}
 	return shellquote.Join(safe...)
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/project"
 	"github.com/rcf/rcf/internal/testenv"
 )
@@ -68,7 +68,7 @@ func BenchmarkProbeRun(b *testing.B) {
 
 func slowestReport(b *testing.B, root string) (slowest time.Duration) {
 	for _, text := range testenv.ReadTree(b, filepath.Join(root, project.ReportsPath("jobs-background"))) {
-		var report probes.Report
+		var report result.Report
 		jsondoc.Doc{Text: []byte(text)}.Decode(&report)
 		slowest = max(slowest, time.Duration(report.Extra.DurationMs)*time.Millisecond)
 	}

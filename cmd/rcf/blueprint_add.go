@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/project"
-	"github.com/rcf/rcf/internal/source"
 )
 
 func newAddCommand(a *app) *cobra.Command {

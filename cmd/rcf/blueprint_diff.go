@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -132,7 +132,7 @@ func (a *app) printFileDiffs(result diffJSON) {
 
 func (a *app) printTopic(result diffJSON, known []string) {
 	if len(result.Decisions) == 0 {
-		a.stdout.linef("no applied blueprint is named %q or decides that topic; %s", result.Topic, jsondoc.Suggest(result.Topic, known, "nothing to show"))
+		a.stdout.linef("no applied blueprint is named %q or decides that topic; %s", result.Topic, diag.Suggest(result.Topic, known, "nothing to show"))
 		return
 	}
 	a.stdout.linef("topic %s: %d decision(s)", result.Topic, len(result.Decisions))

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/probes"
 )
 
@@ -43,8 +43,8 @@ func (a *app) lint(ctx context.Context, typed string, strict bool) error {
 	switch {
 	case a.json:
 		a.printJSON(struct {
-			OK       bool           `json:"ok"`
-			Findings jsondoc.Faults `json:"findings"`
+			OK       bool        `json:"ok"`
+			Findings diag.Faults `json:"findings"`
 		}{code == exitOK, faults})
 	case len(faults) == 0:
 		a.stdout.linef("%s is clean.", typed)
@@ -58,14 +58,14 @@ func (a *app) lint(ctx context.Context, typed string, strict bool) error {
 }
 
 // inspect loads and checks a blueprint, inside a project or not.
-func (a *app) inspect(ctx context.Context, typed string) (jsondoc.Faults, error) {
+func (a *app) inspect(ctx context.Context, typed string) (diag.Faults, error) {
 	anywhere := changeOptions{create: true}
 	root, err := a.rootFor(anywhere)
 	if err != nil {
 		return nil, err
 	}
 	bp, _, err := a.finder(root).Find(ctx, typed)
-	faults, isBad := errors.AsType[jsondoc.Faults](err)
+	faults, isBad := errors.AsType[diag.Faults](err)
 	if isBad {
 		return faults, nil
 	} else if err != nil {

@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/scaffold"
+	"github.com/rcf/rcf/internal/blueprint/scaffold"
 )
 
 func newNewCommand(a *app) *cobra.Command {
@@ -42,10 +43,10 @@ func (a *app) newBlueprint(typed string, options changeOptions) error {
 	folder, dir := path.Clean(blueprint.CleanPath(typed)), a.outputPath(typed)
 	slug := path.Base(folder)
 	if !blueprint.IsKebab(slug) {
-		return badInput("%q cannot be a slug; use lower-case words joined by hyphens, such as audit-log", slug)
+		return diag.Inputf("%q cannot be a slug; use lower-case words joined by hyphens, such as audit-log", slug)
 	}
 	if _, err := os.Lstat(dir); err == nil {
-		return badInput("%s exists already; choose another slug, or move it away", folder)
+		return diag.Inputf("%s exists already; choose another slug, or move it away", folder)
 	}
 	files := scaffold.Files(slug, time.Now())
 	result := scaffoldJSON{OK: true, DryRun: options.dryRun, Slug: slug, Path: dir}

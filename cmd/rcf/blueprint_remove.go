@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -51,7 +51,7 @@ func (a *app) remove(ctx context.Context, slugs []string, options removeOptions)
 	}
 	// A waiver that is left with no probe would stop the next run.
 	_, err = probes.LoadConfig(plan.Project)
-	faults, _ := errors.AsType[jsondoc.Faults](err)
+	faults, _ := errors.AsType[diag.Faults](err)
 	plan.Warnings = append(plan.Warnings, faults.AsWarnings()...)
 	a.showPlan(plan, options.changeOptions)
 	return nil

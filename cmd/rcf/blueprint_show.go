@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/probes"
 )
 

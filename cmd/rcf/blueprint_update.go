@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -74,11 +75,11 @@ func (a *app) update(ctx context.Context, slugs []string, options applyOptions) 
 // follow loads what an applied blueprint's origin holds now.
 func (a *app) follow(ctx context.Context, p *project.Project, applied *project.Applied) (apply.Source, error) {
 	if applied.Origin() == (project.Origin{}) {
-		return apply.Source{}, badInput("its source is not known; add it again from where it is now")
+		return apply.Source{}, diag.Inputf("its source is not known; add it again from where it is now")
 	}
 	bp, origin, err := a.finder(p.Root).Follow(ctx, applied.Origin())
 	if err == nil && bp.Slug != applied.Slug {
-		return apply.Source{}, badInput("%s now holds %q; add %s again from where it is now", origin, bp.Slug, applied.Slug)
+		return apply.Source{}, diag.Inputf("%s now holds %q; add %s again from where it is now", origin, bp.Slug, applied.Slug)
 	}
 	return apply.Source{Blueprint: bp, Origin: origin}, err
 }

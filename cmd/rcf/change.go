@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
-	"github.com/rcf/rcf/internal/journal"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -37,7 +37,7 @@ func (a *app) rootFor(options changeOptions) (string, error) {
 		return root, err
 	}
 	if info, err := os.Stat(a.workDir()); err == nil && !info.IsDir() {
-		return "", badInput("%s is a file; name a folder", a.dir)
+		return "", diag.Inputf("%s is a file; name a folder", a.dir)
 	}
 	return a.workDir(), nil
 }
@@ -114,7 +114,7 @@ type planJSON struct {
 	Blueprints []apply.Outcome `json:"blueprints"`
 	Changes    []fileChange    `json:"changes"`
 	Notes      []string        `json:"notes"`
-	Warnings   jsondoc.Faults  `json:"warnings"`
+	Warnings   diag.Faults     `json:"warnings"`
 	Backup     string          `json:"backup,omitzero"`
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rcf/rcf/internal/journal"
+	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/testenv"
 )
 

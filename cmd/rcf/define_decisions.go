@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/decisions"
 	"github.com/rcf/rcf/internal/project"
+	"github.com/rcf/rcf/internal/project/decisions"
 )
 
 func newDecisionsCommand(a *app) *cobra.Command {

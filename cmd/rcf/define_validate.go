@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -43,7 +43,7 @@ func (a *app) validate(ctx context.Context, options validateOptions) error {
 		}
 		return nil
 	})
-	if faults, ok := errors.AsType[jsondoc.Faults](err); ok {
+	if faults, ok := errors.AsType[diag.Faults](err); ok {
 		found = project.AsIssues("", project.ManifestPath, faults)
 	} else if err != nil {
 		return err

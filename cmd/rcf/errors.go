@@ -10,9 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/journal"
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/project"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/journal"
 )
 
 // An exitCode returned as an error ends the command without a word: the verb has said it all.
@@ -40,11 +39,6 @@ func (e *usageError) Error() string { return e.message }
 
 func misuse(cmd *cobra.Command, format string, args ...any) error {
 	return &usageError{cmd, fmt.Sprintf(format, args...)}
-}
-
-// badInput is an error that exits with exitBadInput, as [jsondoc.Faults] does. It should say what to do instead.
-func badInput(format string, args ...any) error {
-	return project.InputError(fmt.Sprintf(format, args...))
 }
 
 type noProjectError string
@@ -121,7 +115,7 @@ func (a *app) explain(err error) (exitCode, errorJSON) {
 		a.printRefusal(refusal)
 		return exitRefused, errorJSON{cmp.Or(refusal.kind, refusal.tag), refusal.message, refusal.tag, refusal.evidence, refusal.ways}
 	}
-	if faults, ok := errors.AsType[jsondoc.Faults](err); ok {
+	if faults, ok := errors.AsType[diag.Faults](err); ok {
 		a.printFaults(faults)
 		return exitBadInput, errorJSON{Kind: "validation", Message: faults.Error(), Details: faults}
 	}
@@ -138,7 +132,7 @@ func (a *app) explain(err error) (exitCode, errorJSON) {
 	case is[noProjectError](err):
 		a.stderr.linef("to start a project there: %s", a.command("init"))
 		described.Kind = "noProject"
-	case is[project.InputError](err), is[*journal.EscapeError](err):
+	case is[diag.InputError](err), is[*journal.EscapeError](err):
 		described.Kind = "badInput"
 	default:
 		described.Kind = "failure"
@@ -170,7 +164,7 @@ func (a *app) printRefusal(refusal *refusalError) {
 }
 
 // printFaults prints the errors, then the warnings.
-func (a *app) printFaults(faults jsondoc.Faults) {
+func (a *app) printFaults(faults diag.Faults) {
 	for _, fault := range faults {
 		if !fault.Warning {
 			a.stderr.markedf(red, "[error]", "%s", fault)

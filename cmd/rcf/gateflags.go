@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // gateFlags are the flags that blueprints declare. Which those are is known only once the
@@ -46,7 +46,7 @@ func (g *gateFlags) given() []string {
 
 // check refuses a flag that none of the blueprints declares. As scripts written for rcf-lite
 // pass overrides to blueprints that have no use for them, one of that form is only warned of.
-func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings jsondoc.Faults, err error) {
+func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings diag.Faults, err error) {
 	var declared []string
 	for _, definition := range definitions {
 		if definition.Gate != nil {
@@ -57,8 +57,8 @@ func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings jsondoc
 		switch {
 		case !g.cmd.Flags().Changed(name), slices.Contains(declared, name):
 		case strings.HasPrefix(name, "allow-no-") && strings.HasSuffix(name, "-yet"):
-			warnings = append(warnings, jsondoc.Fault{
-				File: "--" + name, Message: "opens no gate here", Fix: jsondoc.Suggest("--"+name, dashed(declared), "leave it out"), Warning: true,
+			warnings = append(warnings, diag.Fault{
+				File: "--" + name, Message: "opens no gate here", Fix: diag.Suggest("--"+name, dashed(declared), "leave it out"), Warning: true,
 			})
 		default:
 			known := slices.Clone(declared)
@@ -67,7 +67,7 @@ func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings jsondoc
 					known = append(known, flag.Name)
 				}
 			})
-			return nil, misuse(g.cmd, "unknown flag: --%s; %s", name, jsondoc.Suggest("--"+name, dashed(known), "no blueprint here declares it"))
+			return nil, misuse(g.cmd, "unknown flag: --%s; %s", name, diag.Suggest("--"+name, dashed(known), "no blueprint here declares it"))
 		}
 	}
 	return warnings, nil

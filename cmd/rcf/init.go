@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 )
 
 type initOptions struct {
@@ -54,7 +55,7 @@ func (a *app) initProject(ctx context.Context, options initOptions) error {
 	case plan.Created:
 		a.showPlan(plan, options.changeOptions, "next: "+a.blueprintCommand("list", "--available"))
 	case options.noAgentSetup:
-		return badInput("%s is a project already; leave out --no-agent-setup to accept that", root)
+		return diag.Inputf("%s is a project already; leave out --no-agent-setup to accept that", root)
 	default:
 		a.showPlan(plan, options.changeOptions, "[init] "+root+" is a project already; nothing was changed.")
 	}

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobconfig"
-	"github.com/rcf/rcf/internal/jobexport"
-	"github.com/rcf/rcf/internal/jobfiles"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/project"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	jobexport "github.com/rcf/rcf/internal/runner/export"
+	jobfiles "github.com/rcf/rcf/internal/runner/files"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -51,7 +52,7 @@ func (a *app) explainJobsError(err error) error {
 	case errors.Is(err, jobs.ErrNewerSchema):
 		return &refusalError{tag: "jobs-newer-database", message: err.Error(), ways: []way{{"install the rcf that last used it, then", a.again()}}}
 	case errors.Is(err, jobs.ErrInvalid), errors.Is(err, jobs.ErrNotFound):
-		return badInput("%v", err)
+		return diag.Inputf("%v", err)
 	}
 	return err
 }

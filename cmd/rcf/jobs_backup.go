@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 type backupJSON struct {
@@ -23,11 +24,11 @@ To restore it, stop the workers, delete .rcf/jobs.db*, and copy the file to .rcf
 		Example: `  rcf jobs backup jobs-2026-03-08.db`,
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withoutFiles, func(operator ops.Operator) error {
 				file := a.outputPath(args[0])
 				err := operator.Client.Backup(cmd.Context(), file)
 				if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
-					return badInput("%v; name a new file in a folder that exists", err)
+					return diag.Inputf("%v; name a new file in a folder that exists", err)
 				}
 				return printResult(a, backupJSON{file}, err, func(backupJSON) { a.stdout.linef("copied the queue to %s", args[0]) })
 			})

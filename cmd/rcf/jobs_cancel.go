@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -13,5 +13,5 @@ func newJobsCancelCommand(a *app) *cobra.Command {
 		Short: "Withdraw a run that has not ended, and interrupt its handler",
 		Example: `  rcf jobs runs --state scheduled
   rcf jobs cancel ID`,
-	}, runChange{"cancel", jobops.Operator.Cancel, []jobs.State{jobs.Running, jobs.Retrying, jobs.Queued, jobs.Scheduled}})
+	}, runChange{"cancel", ops.Operator.Cancel, []jobs.State{jobs.Running, jobs.Retrying, jobs.Queued, jobs.Scheduled}})
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobconfig"
-	"github.com/rcf/rcf/internal/jobops"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -16,7 +16,7 @@ import (
 type runChange struct {
 	// switchedOffAs names the verb, if operator-surface none refuses it.
 	switchedOffAs string
-	apply         func(jobops.Operator, context.Context, string) (jobops.Run, error)
+	apply         func(ops.Operator, context.Context, string) (ops.Run, error)
 	// from lists the states that it applies to.
 	from []jobs.State
 }
@@ -29,7 +29,7 @@ func (a *app) bindRunChange(cmd *cobra.Command, change runChange) *cobra.Command
 }
 
 func (a *app) changeRun(ctx context.Context, change runChange, id string) error {
-	return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
+	return a.operate(ctx, withoutFiles, func(operator ops.Operator) error {
 		if change.switchedOffAs != "" && operator.Config.Surface == jobconfig.NoSurface {
 			return a.surfaceRefusal(operator.Config, change.switchedOffAs, jobconfig.CommandLine)
 		}
@@ -37,7 +37,7 @@ func (a *app) changeRun(ctx context.Context, change runChange, id string) error 
 		if errors.Is(err, jobs.ErrState) {
 			return &refusalError{tag: "jobs-wrong-state", message: err.Error(), ways: []way{{"to see the run", a.command("jobs", "runs", id)}}}
 		}
-		return printResult(a, run, err, func(run jobops.Run) { a.stdout.linef("%s of %s is %s", run.ID, run.Job, run.State) })
+		return printResult(a, run, err, func(run ops.Run) { a.stdout.linef("%s of %s is %s", run.ID, run.Job, run.State) })
 	})
 }
 

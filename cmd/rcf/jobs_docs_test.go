@@ -11,7 +11,7 @@ import (
 func TestJobsGuideWorks(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "node")
-	page := readPage(t, "docs/jobs.md")
+	page := readPage(t, "docs/jobs/README.md")
 	output := followGuide(t, regexp.MustCompile(`postgres://\S+`).ReplaceAllLiteralString(page, "'"+testenv.Postgres(t)+"'"))
 	shown := regexp.MustCompile(`(?m)^\{"event".*$`).FindAllString(page, -1)
 	for _, line := range append(shown, `] refreshed`, "\tsend-email\tfailed\t2\t", `{"userId":7}`, "job(s) on PostgreSQL") {
@@ -23,7 +23,7 @@ func TestJobsGuideWorks(t *testing.T) {
 
 func TestJobsReferenceShowsRealCommands(t *testing.T) {
 	for _, topic := range []string{"files", "schedules", "operating", "alerts", "http"} {
-		page := "docs/jobs-" + topic + ".md"
+		page := "docs/jobs/" + topic + ".md"
 		checkCommands(t, page, readPage(t, page))
 	}
 }

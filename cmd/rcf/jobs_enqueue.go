@@ -10,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsEnqueueCommand(a *app) *cobra.Command {
-	var order jobops.Order
+	var order ops.Order
 	var input, each string
 	cmd := &cobra.Command{
 		Use:   "enqueue NAME",
@@ -58,10 +59,10 @@ func newJobsEnqueueCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) enqueue(ctx context.Context, name string, order jobops.Order) error {
-	return a.operate(ctx, withFiles, func(operator jobops.Operator) error {
+func (a *app) enqueue(ctx context.Context, name string, order ops.Order) error {
+	return a.operate(ctx, withFiles, func(operator ops.Operator) error {
 		receipt, err := operator.Enqueue(ctx, name, order)
-		return printResult(a, receipt, err, func(receipt jobops.Receipt) {
+		return printResult(a, receipt, err, func(receipt ops.Receipt) {
 			if receipt.Duplicate {
 				a.stderr.linef("[note] that key is known, so nothing was added")
 			}
@@ -71,10 +72,10 @@ func (a *app) enqueue(ctx context.Context, name string, order jobops.Order) erro
 }
 
 type receiptsJSON struct {
-	Runs []jobops.Receipt `json:"runs"`
+	Runs []ops.Receipt `json:"runs"`
 }
 
-func (a *app) enqueueEach(ctx context.Context, name string, order jobops.Order, file string) error {
+func (a *app) enqueueEach(ctx context.Context, name string, order ops.Order, file string) error {
 	const largestBatch = 64 << 20
 	raw, err := a.readFileOrStdin(file, largestBatch)
 	if err != nil {
@@ -92,7 +93,7 @@ func (a *app) enqueueEach(ctx context.Context, name string, order jobops.Order, 
 		}
 		inputs = append(inputs, doc.Text)
 	}
-	return a.operate(ctx, withFiles, func(operator jobops.Operator) error {
+	return a.operate(ctx, withFiles, func(operator ops.Operator) error {
 		receipts, err := operator.EnqueueEach(ctx, name, order, inputs)
 		return printResult(a, receiptsJSON{receipts}, err, func(receiptsJSON) {
 			for _, receipt := range receipts {
@@ -129,9 +130,9 @@ func (a *app) readFileOrStdin(name string, limit int) (raw []byte, err error) {
 	}
 	switch {
 	case err != nil:
-		return nil, badInput("%v; name a file that can be read", err)
+		return nil, diag.Inputf("%v; name a file that can be read", err)
 	case len(raw) > limit:
-		return nil, badInput("%s is over %d MiB; split it", name, limit>>20)
+		return nil, diag.Inputf("%s is over %d MiB; split it", name, limit>>20)
 	}
 	return raw, nil
 }

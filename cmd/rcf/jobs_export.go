@@ -9,8 +9,8 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobexport"
-	"github.com/rcf/rcf/internal/jobops"
+	jobexport "github.com/rcf/rcf/internal/runner/export"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 type jobsExportOptions struct {
@@ -56,7 +56,7 @@ func (a *app) exportJobs(ctx context.Context, runner string, names []string, opt
 	if err != nil {
 		return err
 	}
-	export, err := jobops.Operator{Config: config, Files: files}.Export(runner, names, options.Options)
+	export, err := ops.Operator{Config: config, Files: files}.Export(runner, names, options.Options)
 	if err == nil && options.out != "" {
 		err = writeExport(a.outputPath(options.out), export.Files)
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -20,7 +20,7 @@ This is what an outside runner calls. To run a job again within one slot, enqueu
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeJobs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.operate(cmd.Context(), withFilesIfSound, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withFilesIfSound, func(operator ops.Operator) error {
 				firing, err := operator.Fire(cmd.Context(), args[0], at)
 				return printResult(a, firing, err, a.printFiring)
 			})
@@ -31,7 +31,7 @@ This is what an outside runner calls. To run a job again within one slot, enqueu
 	return cmd
 }
 
-func (a *app) printFiring(firing jobops.Firing) {
+func (a *app) printFiring(firing ops.Firing) {
 	outcome := map[jobs.Skip]string{
 		"":               "fired",
 		jobs.SkipFired:   "was fired already",

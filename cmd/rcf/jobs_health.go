@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsHealthCommand(a *app) *cobra.Command {
@@ -17,14 +17,14 @@ func newJobsHealthCommand(a *app) *cobra.Command {
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// The files keep the episode of a job that has been deleted from being an alarm for ever.
-			return a.operate(cmd.Context(), withFilesIfSound, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withFilesIfSound, func(operator ops.Operator) error {
 				health, err := operator.Health(cmd.Context())
 				if err := printResult(a, health, err, a.printHealth); err != nil || health.OK {
 					return err
 				}
 				next := way{"to start a worker", a.command("jobs", "work")}
 				if !health.DispatcherSilent && !health.ReconcileSilent {
-					next = way{"to see the failures", a.command("jobs", "runs", "--state", jobops.DeadLetters, "--all-workspaces")}
+					next = way{"to see the failures", a.command("jobs", "runs", "--state", ops.DeadLetters, "--all-workspaces")}
 				}
 				return &refusalError{tag: "jobs-unhealthy", message: "the jobs need attention", ways: []way{next}}
 			})
@@ -34,7 +34,7 @@ func newJobsHealthCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printHealth(health jobops.Health) {
+func (a *app) printHealth(health ops.Health) {
 	printActivity := func(name string, isSilent bool, last time.Time) {
 		paint, mark, when := green, "ok   ", "last active "+timeCell(last)
 		if isSilent {

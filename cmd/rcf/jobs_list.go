@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsListCommand(a *app) *cobra.Command {
@@ -17,7 +17,7 @@ func newJobsListCommand(a *app) *cobra.Command {
   rcf jobs list --json`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.operate(cmd.Context(), withFiles, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withFiles, func(operator ops.Operator) error {
 				if len(operator.Files) == 0 {
 					a.stderr.linef("[note] there is no *.mjs or *.json job file in %s; a *.js or *.ts file is not read", operator.Config.JobsDir)
 				}
@@ -33,7 +33,7 @@ func newJobsListCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printJobs(list jobops.JobList) {
+func (a *app) printJobs(list ops.JobList) {
 	if list.Jobs == nil {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsNextCommand(a *app) *cobra.Command {
@@ -24,8 +24,8 @@ func newJobsNextCommand(a *app) *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
-			slots, err := jobops.Next(args[0], zone, from, count)
-			return printResult(a, slots, err, func(slots jobops.Slots) {
+			slots, err := ops.Next(args[0], zone, from, count)
+			return printResult(a, slots, err, func(slots ops.Slots) {
 				for _, slot := range slots.Times {
 					a.stdout.linef("%s", slot.Format(time.RFC3339))
 				}
@@ -34,7 +34,7 @@ func newJobsNextCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&zone, "tz", "UTC", "read the expression in `ZONE`, such as Europe/Paris")
 	cmd.Flags().StringVar(&from, "from", "", "list the times after `TIME`, which is in that zone if it has no offset (default now)")
-	cmd.Flags().IntVarP(&count, "count", "n", jobops.DefaultSlots, "list `N` times")
+	cmd.Flags().IntVarP(&count, "count", "n", ops.DefaultSlots, "list `N` times")
 	a.bindJSON(cmd)
 	return cmd
 }

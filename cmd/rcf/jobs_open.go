@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcf/rcf/internal/alertsink"
-	"github.com/rcf/rcf/internal/jobconfig"
-	"github.com/rcf/rcf/internal/jobfiles"
-	"github.com/rcf/rcf/internal/jobhttp"
-	"github.com/rcf/rcf/internal/jobops"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	alertsink "github.com/rcf/rcf/internal/runner/alert"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	jobfiles "github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/runner/httpapi"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -28,7 +28,7 @@ func (a *app) readJobsConfig(ctx context.Context) (*jobconfig.Config, error) {
 // loadJobFiles keeps the worker's own secrets from handlers. They do get the queue's URL, so that they can enqueue.
 func loadJobFiles(ctx context.Context, config *jobconfig.Config, output func(source, line string)) (*jobfiles.Folder, error) {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, alertsink.VariablePrefix) || strings.HasPrefix(variable, jobhttp.TokenVariable+"=")
+		return strings.HasPrefix(variable, alertsink.VariablePrefix) || strings.HasPrefix(variable, httpapi.TokenVariable+"=")
 	})
 	url := strings.TrimSpace(os.Getenv(jobconfig.URLVariable))
 	return jobfiles.Load(ctx, jobfiles.Options{Root: config.Root, Dir: config.JobsPath(), Env: env, Output: output, Secret: url})
@@ -45,13 +45,13 @@ const (
 )
 
 // operate connects to the queue, without working it, for the length of act.
-func (a *app) operate(ctx context.Context, need fileNeed, act func(jobops.Operator) error) error {
+func (a *app) operate(ctx context.Context, need fileNeed, act func(ops.Operator) error) error {
 	config, err := a.readJobsConfig(ctx)
 	if err != nil {
 		return err
 	}
 	operator, err := a.connect(ctx, config, need)
-	if faults, ok := errors.AsType[jsondoc.Faults](err); ok && need == withFilesIfSound {
+	if faults, ok := errors.AsType[diag.Faults](err); ok && need == withFilesIfSound {
 		a.stderr.markedf(yellow, "[warning]", "going by the jobs that workers have registered, since a job file does not load: %s", faults[0])
 		operator, err = a.connect(ctx, config, withoutFiles)
 	}
@@ -62,7 +62,7 @@ func (a *app) operate(ctx context.Context, need fileNeed, act func(jobops.Operat
 	return act(operator)
 }
 
-func (a *app) connect(ctx context.Context, config *jobconfig.Config, need fileNeed) (operator jobops.Operator, err error) {
+func (a *app) connect(ctx context.Context, config *jobconfig.Config, need fileNeed) (operator ops.Operator, err error) {
 	operator.Config = config
 	if need != withoutFiles {
 		if operator.Files, err = describeJobFiles(ctx, config); err != nil {
@@ -101,7 +101,7 @@ func (a *app) openQueue(ctx context.Context, config *jobconfig.Config, files []j
 	}
 	client, err := jobs.Open(ctx, settings)
 	if bad, ok := errors.AsType[*jobs.DefinitionError](err); ok {
-		err = jsondoc.Faults{{File: files[bad.Index].Path, Rule: "job", Message: bad.Err.Error()}}
+		err = diag.Faults{{File: files[bad.Index].Path, Rule: "job", Message: bad.Err.Error()}}
 	}
 	return client, err
 }
@@ -112,11 +112,11 @@ func (a *app) jobsLogger() *slog.Logger {
 }
 
 // jobFileWarnings include what a file asks for in vain, since the blueprint that does it is not applied.
-func (a *app) jobFileWarnings(config *jobconfig.Config, file jobfiles.File) jsondoc.Faults {
+func (a *app) jobFileWarnings(config *jobconfig.Config, file jobfiles.File) diag.Faults {
 	warnings := slices.Clip(file.Warnings)
-	warn := func(isSet bool, field jsondoc.Field, capability string) {
+	warn := func(isSet bool, field diag.Field, capability string) {
 		if isSet && !config.Has(capability) {
-			warnings = append(warnings, jsondoc.Fault{
+			warnings = append(warnings, diag.Fault{
 				File: file.Path, Field: field, Warning: true, Message: "has no effect yet",
 				Fix: "run " + a.blueprintCommand("add", a.shelf.Providers(capability)[0]),
 			})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsPauseCommand(a *app) *cobra.Command {
@@ -33,9 +33,9 @@ func (a *app) bindPause(paused bool, cmd *cobra.Command) *cobra.Command {
 		if slices.Contains(args, "") {
 			return misuse(cmd, "the job's name is empty; leave it out to %s every job", cmd.Name())
 		}
-		return a.operate(cmd.Context(), withFilesIfSound, func(operator jobops.Operator) error {
+		return a.operate(cmd.Context(), withFilesIfSound, func(operator ops.Operator) error {
 			result, err := operator.SetPaused(cmd.Context(), cmp.Or(args...), paused)
-			return printResult(a, result, err, func(result jobops.Switch) {
+			return printResult(a, result, err, func(result ops.Switch) {
 				a.stdout.linef("%sd %s", cmd.Name(), cmp.Or(result.Job, "every job"))
 			})
 		})

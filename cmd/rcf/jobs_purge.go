@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 )
 
 func newJobsPurgeCommand(a *app) *cobra.Command {
@@ -36,14 +36,14 @@ func (a *app) bindClear(purge bool, loses string, cmd *cobra.Command) *cobra.Com
 		if workspace == "" {
 			return misuse(cmd, "the workspace's name is empty")
 		}
-		return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
+		return a.operate(ctx, withoutFiles, func(operator ops.Operator) error {
 			if !confirmed {
 				if err := a.confirmClear(ctx, workspace, loses); err != nil {
 					return err
 				}
 			}
 			result, err := operator.Clear(ctx, workspace, purge)
-			return printResult(a, result, err, func(done jobops.Clearing) {
+			return printResult(a, result, err, func(done ops.Clearing) {
 				if done.HadRuns {
 					a.stdout.linef("workspace %s: deleted %s", workspace, loses)
 				} else {

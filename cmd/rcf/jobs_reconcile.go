@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -17,7 +17,7 @@ Workers do this by themselves; the verb is for when none is running.`,
 		Example: `  rcf jobs reconcile`,
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error {
+			return a.operate(cmd.Context(), withoutFiles, func(operator ops.Operator) error {
 				done, err := operator.Client.Reconcile(cmd.Context())
 				return printResult(a, done, err, func(done jobs.Reconciled) {
 					a.stdout.linef("%d queued again, %d failed, %d to verify, %d expired, %d deleted", done.Requeued, done.Failed, done.Ambiguous, done.Expired, done.Deleted)

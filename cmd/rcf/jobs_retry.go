@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -13,5 +13,5 @@ func newJobsRetryCommand(a *app) *cobra.Command {
 		Short: "Give a failed, cancelled, expired or unverified run a new set of attempts",
 		Example: `  rcf jobs runs --state dead
   rcf jobs retry ID`,
-	}, runChange{"retry", jobops.Operator.Retry, []jobs.State{jobs.Failed, jobs.NeedsVerification, jobs.Cancelled, jobs.Expired}})
+	}, runChange{"retry", ops.Operator.Retry, []jobs.State{jobs.Failed, jobs.NeedsVerification, jobs.Cancelled, jobs.Expired}})
 }

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
 func newJobsRunsCommand(a *app) *cobra.Command {
-	var query jobops.Query
+	var query ops.Query
 	cmd := &cobra.Command{
 		Use:   "runs [ID]",
 		Short: "List runs, newest first, or show one with its input and last error",
@@ -25,28 +25,28 @@ func newJobsRunsCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeRuns(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			if len(args) == 1 && query != (jobops.Query{Limit: jobops.DefaultLimit}) {
+			if len(args) == 1 && query != (ops.Query{Limit: ops.DefaultLimit}) {
 				return misuse(cmd, "an id names one run, so it goes with no filter")
 			}
-			return a.operate(ctx, withoutFiles, func(operator jobops.Operator) error {
+			return a.operate(ctx, withoutFiles, func(operator ops.Operator) error {
 				if len(args) == 1 {
 					run, err := operator.Run(ctx, args[0])
 					return printResult(a, run, err, a.printRun)
 				}
 				page, err := operator.Runs(ctx, query)
-				return printResult(a, page, err, func(page jobops.Page) { a.printRuns(page, query) })
+				return printResult(a, page, err, func(page ops.Page) { a.printRuns(page, query) })
 			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&query.Job, "job", "", "only the runs of `NAME`")
-	flags.StringVar(&query.State, "state", "", "only the runs in `STATE`: "+strings.Join(jobops.States(), ", ")+" (the dead letters, as failed)")
+	flags.StringVar(&query.State, "state", "", "only the runs in `STATE`: "+strings.Join(ops.States(), ", ")+" (the dead letters, as failed)")
 	flags.StringVar(&query.Workspace, "workspace", "", "the runs of `WORKSPACE`, in place of those that have none")
 	flags.BoolVar(&query.AllWorkspaces, "all-workspaces", false, "the runs of every workspace too")
 	flags.StringVar(&query.Before, "before", "", "only the runs older than `ID`")
-	flags.IntVarP(&query.Limit, "limit", "n", jobops.DefaultLimit, "list at most `N` runs")
+	flags.IntVarP(&query.Limit, "limit", "n", ops.DefaultLimit, "list at most `N` runs")
 	completeFlag(cmd, "job", a.completeJobs(anyNumber))
-	completeFlag(cmd, "state", cobra.FixedCompletions(jobops.States(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "state", cobra.FixedCompletions(ops.States(), cobra.ShellCompDirectiveNoFileComp))
 	a.bindJSON(cmd)
 	return cmd
 }
@@ -57,7 +57,7 @@ func (a *app) completeRuns(states ...jobs.State) cobra.CompletionFunc {
 		if states == nil {
 			states = []jobs.State{""}
 		}
-		_ = a.operate(cmd.Context(), withoutFiles, func(operator jobops.Operator) error { // a shell has no place for an error
+		_ = a.operate(cmd.Context(), withoutFiles, func(operator ops.Operator) error { // a shell has no place for an error
 			for _, state := range states {
 				runs, _ := operator.Client.Runs(cmd.Context(), jobs.Filter{State: state, AllWorkspaces: true, Limit: 20})
 				for _, run := range runs {
@@ -73,7 +73,7 @@ func (a *app) completeRuns(states ...jobs.State) cobra.CompletionFunc {
 	}
 }
 
-func (a *app) printRuns(page jobops.Page, query jobops.Query) {
+func (a *app) printRuns(page ops.Page, query ops.Query) {
 	if len(page.Runs) == 0 {
 		hint := ""
 		if query.Workspace == "" && !query.AllWorkspaces {
@@ -92,7 +92,7 @@ func (a *app) printRuns(page jobops.Page, query jobops.Query) {
 	}
 }
 
-func (a *app) printRun(run jobops.Run) {
+func (a *app) printRun(run ops.Run) {
 	a.stdout.table(slices.DeleteFunc([][]string{
 		{"id", run.ID}, {"job", run.Job}, {"workspace", run.Workspace}, {"key", run.Key},
 		{"state", string(run.State)}, {"attempts", strconv.Itoa(run.Attempts)}, {"code", run.Code},

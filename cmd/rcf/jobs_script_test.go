@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rcf/rcf/internal/jobconfig"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -23,7 +23,7 @@ have been done. Find out which, and settle it; or retry it, to run it again.`,
 	}
 	cmd.Flags().StringVar(&as, "as", "", "the `STATE`: completed if the work was done, failed if it was not")
 	completeFlag(cmd, "as", cobra.FixedCompletions([]string{string(jobs.Completed), string(jobs.Failed)}, cobra.ShellCompDirectiveNoFileComp))
-	settle := func(operator jobops.Operator, ctx context.Context, id string) (jobops.Run, error) {
+	settle := func(operator ops.Operator, ctx context.Context, id string) (ops.Run, error) {
 		return operator.Settle(ctx, id, as)
 	}
 	return a.bindRunChange(cmd, runChange{apply: settle, from: []jobs.State{jobs.NeedsVerification}})

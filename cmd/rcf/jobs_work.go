@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobhttp"
-	"github.com/rcf/rcf/internal/jobops"
+	"github.com/rcf/rcf/internal/runner/httpapi"
+	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -59,7 +59,7 @@ A second one ends the worker and its handlers at once.`,
 	flags.IntVar(&options.concurrency, "concurrency", 10, "run at most `N` handlers at once")
 	flags.BoolVar(&options.untilIdle, "until-idle", false, "exit once nothing is due, running or awaiting a retry")
 	flags.DurationVar(&options.drainTimeout, "drain-timeout", 0, "interrupt the handlers that still run this long after SIGTERM (default: wait for them)")
-	flags.StringVar(&options.listen, "listen", jobhttp.DefaultAddress, "serve the HTTP API on `[HOST:]PORT`, or off, where operator-surface is httpEndpoint")
+	flags.StringVar(&options.listen, "listen", httpapi.DefaultAddress, "serve the HTTP API on `[HOST:]PORT`, or off, where operator-surface is httpEndpoint")
 	flags.BoolVar(&options.handlerOutput, "handler-output", false, "copy what handlers print to stderr (default: yes, unless jobs-recovery is applied)")
 	flags.BoolVar(&a.json, "json", false, "print a failure as JSON too; the run log always is")
 	return cmd
@@ -96,7 +96,7 @@ func (a *app) work(ctx context.Context, options workOptions) error {
 	}
 
 	if listener != nil {
-		server := jobhttp.NewServer(jobops.Operator{Client: client, Config: config, Files: w.folder.Files}, apiToken(), &w.tally, w.logger)
+		server := httpapi.NewServer(ops.Operator{Client: client, Config: config, Files: w.folder.Files}, apiToken(), &w.tally, w.logger)
 		go func() { stop(&workerError{server.Serve(listener)}) }()
 		// It serves through the drain, so that an operator can cancel what holds that up.
 		defer shutDown(server)

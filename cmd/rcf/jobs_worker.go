@@ -12,11 +12,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rcf/rcf/internal/alertsink"
-	"github.com/rcf/rcf/internal/jobconfig"
-	"github.com/rcf/rcf/internal/jobfiles"
-	"github.com/rcf/rcf/internal/jobhttp"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	alertsink "github.com/rcf/rcf/internal/runner/alert"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	jobfiles "github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/runner/httpapi"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -29,7 +30,7 @@ type worker struct {
 	stop    context.CancelCauseFunc
 
 	folder   *jobfiles.Folder
-	tally    jobhttp.Tally
+	tally    httpapi.Tally
 	database string
 }
 
@@ -50,9 +51,9 @@ func (w *worker) load(ctx context.Context) (err error) {
 		return err
 	}
 	if len(w.folder.Files) == 0 {
-		return badInput(`there is no *.mjs or *.json job file in %s (a *.js or *.ts file is not read); add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
+		return diag.Inputf(`there is no *.mjs or *.json job file in %s (a *.js or *.ts file is not read); add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.config.JobsDir)
 	}
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	for _, file := range w.folder.Files {
 		faults = slices.Concat(faults, file.Unrunnable, w.jobFileWarnings(w.config, file))
 	}
@@ -64,7 +65,7 @@ func (w *worker) load(ctx context.Context) (err error) {
 	return nil
 }
 
-func apiToken() string { return strings.TrimSpace(os.Getenv(jobhttp.TokenVariable)) }
+func apiToken() string { return strings.TrimSpace(os.Getenv(httpapi.TokenVariable)) }
 
 // listen returns no listener where there is to be no HTTP API.
 func (w *worker) listen() (net.Listener, error) {
@@ -76,7 +77,7 @@ func (w *worker) listen() (net.Listener, error) {
 	case !isAsked && (w.config.Surface != jobconfig.HTTPEndpoint || w.options.untilIdle):
 		return nil, nil
 	}
-	listener, err := jobhttp.Listen(w.options.listen, apiToken())
+	listener, err := httpapi.Listen(w.options.listen, apiToken())
 	if is[*net.OpError](err) {
 		err = fmt.Errorf("%w; choose another address with --listen, or pass --listen off", err)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/report"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/probes/report"
 )
 
 // A printer writes to one stream, and keeps what users wrote from acting on a terminal.

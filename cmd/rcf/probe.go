@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -152,7 +152,7 @@ func (c *probeChoice) answer(answers []string) error {
 			taken = taken || known
 		}
 		if !taken || !wellFormed {
-			return badInput("--answer %s: write ID=VALUE, for a parameter of a blueprint that is named by its folder", name)
+			return diag.Inputf("--answer %s: write ID=VALUE, for a parameter of a blueprint that is named by its folder", name)
 		}
 	}
 	return nil
@@ -171,7 +171,7 @@ func (c *probeChoice) add(suite *probes.Suite, name string) error {
 			if names == nil {
 				known = "it has none that rcf can run"
 			}
-			return badInput("%s has no probe %q; %s", suite.Slug, name, jsondoc.Suggest(name, names, known))
+			return diag.Inputf("%s has no probe %q; %s", suite.Slug, name, diag.Suggest(name, names, known))
 		}
 	}
 	for _, probe := range wanted {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/examples"
-	"github.com/rcf/rcf/internal/journal"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -48,7 +48,7 @@ Stacks:` + table.String(),
 			}
 			var ok bool
 			if opts.stack, ok = examples.Find(strings.ToLower(args[0])); !ok {
-				return misuse(cmd, "unknown stack %q; %s", args[0], jsondoc.Suggest(args[0], names, known))
+				return misuse(cmd, "unknown stack %q; %s", args[0], diag.Suggest(args[0], names, known))
 			}
 			return a.probeInit(cmd.Context(), opts)
 		},

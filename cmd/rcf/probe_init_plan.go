@@ -10,8 +10,9 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/rcf/rcf/examples"
-	"github.com/rcf/rcf/internal/journal"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/journal"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes"
 )
 
@@ -73,14 +74,14 @@ func (plan *adapterPlan) add(role string, action fileAction, change journal.Chan
 // readBoth returns a file as the example has it, and as the project does, which is nil if it has none.
 func readBoth(files fs.FS, stack examples.Stack, name string) (ours, theirs []byte, err error) {
 	if ours, err = stack.File(name, files); errors.Is(err, examples.ErrNoModule) {
-		return nil, nil, badInput("%v; run go mod init there first", err)
+		return nil, nil, diag.Inputf("%v; run go mod init there first", err)
 	} else if err != nil {
 		return nil, nil, err
 	}
 	if theirs, err = jsondoc.ReadFile(files, name); errors.Is(err, fs.ErrNotExist) {
 		return ours, nil, nil
 	} else if err != nil {
-		return nil, nil, badInput("%s is in the way (%v); move it, and run this again", name, err)
+		return nil, nil, diag.Inputf("%s is in the way (%v); move it, and run this again", name, err)
 	}
 	return ours, append([]byte{}, theirs...), nil
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rcf/rcf/internal/procgroup"
+	"github.com/rcf/rcf/internal/base/proc"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -96,7 +96,7 @@ func serves(ts *testscript.TestScript, _ bool, args []string) {
 	cmd := exec.Command(args[1], args[2:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), input, input
 	cmd.Env = append(os.Environ(), "REDIS_URL="+ts.Getenv("REDIS_URL"), "TMPDIR="+ts.Getenv("TMPDIR"))
-	group, err := procgroup.Start(cmd)
+	group, err := proc.Start(cmd)
 	input.Close()
 	ts.Check(err)
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/probes/report"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/project"
-	"github.com/rcf/rcf/internal/report"
 )
 
 func newProbeReportCommand(a *app) *cobra.Command {
@@ -52,14 +52,14 @@ func (a *app) probeReport(ctx context.Context, slugs []string, files *reportFile
 		a.printJSON(struct {
 			OK bool `json:"ok"`
 			report.Summary
-			Unreadable jsondoc.Faults `json:"unreadable,omitempty"`
+			Unreadable diag.Faults `json:"unreadable,omitempty"`
 		}{summary.OK() && unreadable == nil, summary, unreadable})
 	}
 	return nil
 }
 
 // savedSummary reads the saved reports. One that cannot be read is a warning, and counts as not run.
-func (a *app) savedSummary(ctx context.Context, p *project.Project, slugs []string) (summary report.Summary, unreadable jsondoc.Faults, err error) {
+func (a *app) savedSummary(ctx context.Context, p *project.Project, slugs []string) (summary report.Summary, unreadable diag.Faults, err error) {
 	chosen, err := p.Choose(slugs)
 	if err != nil {
 		return summary, nil, err
@@ -70,7 +70,7 @@ func (a *app) savedSummary(ctx context.Context, p *project.Project, slugs []stri
 		if err != nil {
 			return summary, nil, err
 		}
-		reports, faults := probes.LoadReports(p.Files, applied.Slug)
+		reports, faults := result.LoadAll(p.Files, applied.Slug)
 		unreadable = append(unreadable, faults.AsWarnings()...)
 		summary.Add(suite, reports, func(probe report.Probe) string { return a.command("probe", "run", probe.ID) })
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/probes"
-	"github.com/rcf/rcf/internal/report"
+	"github.com/rcf/rcf/internal/probes/report"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 func (a *app) summariseRun(run *probeRun) report.Summary {
@@ -21,7 +22,7 @@ func (a *app) summariseRun(run *probeRun) report.Summary {
 	if run.project != nil {
 		summary.Project = run.project.Manifest.ProjectName
 	}
-	reports := map[*probes.Suite][]*probes.Report{}
+	reports := map[*probes.Suite][]*result.Report{}
 	for i, probe := range run.probes {
 		reports[probe.Suite] = append(reports[probe.Suite], run.reports[i])
 	}

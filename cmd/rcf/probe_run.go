@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 type probeRunOptions struct {
@@ -27,7 +28,7 @@ type probeRunOptions struct {
 type probeRun struct {
 	*probeChoice
 	options probeRunOptions
-	reports []*probes.Report
+	reports []*result.Report
 	took    time.Duration
 }
 
@@ -155,7 +156,7 @@ func (a *app) prepareForProbes(ctx context.Context, choice *probeChoice) (probes
 	return probes.LoadConfig(choice.project)
 }
 
-func (run *probeRun) count(verdict probes.Verdict) (n int) {
+func (run *probeRun) count(verdict result.Verdict) (n int) {
 	for _, report := range run.reports {
 		if report.Verdict == verdict {
 			n++
@@ -164,13 +165,13 @@ func (run *probeRun) count(verdict probes.Verdict) (n int) {
 	return n
 }
 
-func (run *probeRun) failed() bool { return run.count(probes.Fail) > 0 }
+func (run *probeRun) failed() bool { return run.count(result.Fail) > 0 }
 
 // subject is the one that the run judged, from the probe that learnt most about it.
-func (run *probeRun) subject() probes.Subject {
-	judged := probes.Subject{Kind: probes.NoSubject}
+func (run *probeRun) subject() result.Subject {
+	judged := result.Subject{Kind: result.NoSubject}
 	for _, report := range run.reports {
-		if report.Subject.Kind != probes.NoSubject && judged.Name == "" {
+		if report.Subject.Kind != result.NoSubject && judged.Name == "" {
 			judged = report.Subject
 		}
 	}
@@ -183,10 +184,10 @@ type probeRunJSON struct {
 	Waived     int              `json:"waived"`
 	Failed     int              `json:"failed"`
 	DurationMs int64            `json:"durationMs"`
-	Subject    probes.Subject   `json:"subject"`
-	Reports    []*probes.Report `json:"reports"`
+	Subject    result.Subject   `json:"subject"`
+	Reports    []*result.Report `json:"reports"`
 }
 
 func (run *probeRun) describe() probeRunJSON {
-	return probeRunJSON{!run.failed(), run.count(probes.Pass), run.count(probes.Warn), run.count(probes.Fail), run.took.Milliseconds(), run.subject(), run.reports}
+	return probeRunJSON{!run.failed(), run.count(result.Pass), run.count(result.Warn), run.count(result.Fail), run.took.Milliseconds(), run.subject(), run.reports}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -24,7 +25,7 @@ type probeProgress struct {
 	stopped chan struct{}
 
 	mu      sync.Mutex
-	done    []*probes.Report
+	done    []*result.Report
 	printed int
 }
 
@@ -33,7 +34,7 @@ const clearLine = "\r\x1b[K"
 func (a *app) showProgress(run *probeRun) *probeProgress {
 	p := &probeProgress{
 		a: a, run: run, live: a.stdout.isTerminal && !a.json && !run.options.quiet, began: time.Now(),
-		stopped: make(chan struct{}), done: make([]*probes.Report, len(run.probes)),
+		stopped: make(chan struct{}), done: make([]*result.Report, len(run.probes)),
 	}
 	if p.live {
 		go p.tick()
@@ -60,7 +61,7 @@ func (p *probeProgress) drawCount() {
 	}
 }
 
-func (p *probeProgress) finished(index int, report *probes.Report) {
+func (p *probeProgress) finished(index int, report *result.Report) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.live {
@@ -73,7 +74,7 @@ func (p *probeProgress) finished(index int, report *probes.Report) {
 	}
 }
 
-func (p *probeProgress) print(report *probes.Report) {
+func (p *probeProgress) print(report *result.Report) {
 	if p.printed++; p.a.json || p.run.options.quiet {
 		return
 	}
@@ -93,8 +94,8 @@ func (p *probeProgress) stop() {
 
 func inSeconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
 
-func colourOfVerdict(verdict probes.Verdict) colour {
-	return map[probes.Verdict]colour{probes.Pass: green, probes.Warn: yellow, probes.Fail: red}[verdict]
+func colourOfVerdict(verdict result.Verdict) colour {
+	return map[result.Verdict]colour{result.Pass: green, result.Warn: yellow, result.Fail: red}[verdict]
 }
 
 // printProbeRun prints what follows the line for each probe.
@@ -105,14 +106,14 @@ func (a *app) printProbeRun(run *probeRun) {
 	// Set-up trouble tends to strike every probe alike, and is worth reading once.
 	firstWith := map[string]string{}
 	for _, report := range run.reports {
-		if report.Verdict == probes.Pass {
+		if report.Verdict == result.Pass {
 			continue
 		}
 		a.stdout.linef("")
 		a.stdout.markedf(colourOfVerdict(report.Verdict), strings.ToUpper(string(report.Verdict)), "%s", report.ID())
 		first := report.Extra.Failures[0]
 		trouble := first.Check + first.Expected + first.Seen + report.Extra.Stderr
-		if earlier, seen := firstWith[trouble]; seen && first.Cause == probes.SetUp && report.Extra.Waiver == nil {
+		if earlier, seen := firstWith[trouble]; seen && first.Cause == result.SetUp && report.Extra.Waiver == nil {
 			a.stdout.linef("  set-up trouble: %s, as in %s", first.Check, earlier)
 			continue
 		}
@@ -123,7 +124,7 @@ func (a *app) printProbeRun(run *probeRun) {
 	if run.options.quiet && !run.failed() {
 		return
 	}
-	if run.count(probes.Pass) < len(run.reports) {
+	if run.count(result.Pass) < len(run.reports) {
 		a.stdout.linef("")
 	}
 	a.printProbeSummary(run)
@@ -138,15 +139,15 @@ func (a *app) printNotRun(choice *probeChoice) {
 	a.noteLentProbes(choice)
 }
 
-func (a *app) printProbeFailures(report *probes.Report) {
+func (a *app) printProbeFailures(report *result.Report) {
 	anchor := ""
 	for _, failure := range report.Extra.Failures {
-		if next := report.Results[failure.Result].Anchor; failure.Cause == probes.BrokenRule && next != anchor {
+		if next := report.Results[failure.Result].Anchor; failure.Cause == result.BrokenRule && next != anchor {
 			anchor = next
 			a.stdout.linef("  %s: %s", anchor, failure.Criterion)
 		}
-		a.stdout.linef("  %s: %s", map[probes.Cause]string{
-			probes.BrokenRule: "failed check", probes.SetUp: "set-up trouble", probes.BadScript: "bad probe", probes.BadWaiver: "bad waiver",
+		a.stdout.linef("  %s: %s", map[result.Cause]string{
+			result.BrokenRule: "failed check", result.SetUp: "set-up trouble", result.BadScript: "bad probe", result.BadWaiver: "bad waiver",
 		}[failure.Cause], failure.Check)
 		if failure.Expected != "" {
 			a.stdout.linef("    expected  %s", failure.Expected)
@@ -162,18 +163,18 @@ func (a *app) printProbeFailures(report *probes.Report) {
 		a.stdout.linef("  the end of stderr:")
 		a.stdout.block("    ", report.Extra.Stderr)
 	}
-	if waiver := report.Extra.Waiver; report.Verdict == probes.Warn {
+	if waiver := report.Extra.Waiver; report.Verdict == result.Warn {
 		a.stdout.linef("  waived until %s: %s", waiver.Expires, waiver.Reason)
 	}
 }
 
 func (a *app) printProbeSummary(run *probeRun) {
-	counts := fmt.Sprintf("%d passed", run.count(probes.Pass))
-	if waived := run.count(probes.Warn); waived > 0 {
+	counts := fmt.Sprintf("%d passed", run.count(result.Pass))
+	if waived := run.count(result.Warn); waived > 0 {
 		counts += fmt.Sprintf(", %d waived", waived)
 	}
 	if run.failed() {
-		counts += fmt.Sprintf(", %d failed", run.count(probes.Fail))
+		counts += fmt.Sprintf(", %d failed", run.count(result.Fail))
 	}
 	where := "reports are in " + project.ReportsPath("")
 	if len(run.folders) > 0 {
@@ -182,11 +183,11 @@ func (a *app) printProbeSummary(run *probeRun) {
 	a.stdout.linef("%s in %s; %s", counts, inSeconds(run.took), where)
 
 	switch judged := run.subject(); {
-	case judged.Kind == probes.ReferenceSubject:
+	case judged.Kind == result.ReferenceSubject:
 		a.stdout.linef("subject: rcf's own reference, which says nothing about your code; to judge that: %s", a.command("probe", "init", "STACK"))
 	case judged.Name != "":
 		a.stdout.linef("subject: %s (%s)", judged.Name, shellquote.Join(judged.Command...))
-	case judged.Kind == probes.ProjectSubject:
+	case judged.Kind == result.ProjectSubject:
 		a.stdout.linef("subject: %s", shellquote.Join(judged.Command...))
 	case slices.ContainsFunc(run.probes, func(probe *probes.Probe) bool { return probe.UsesSubject }) && run.options.requireSubject:
 		a.stdout.linef("subject: none; to set one up: %s", a.command("probe", "init", "STACK"))
@@ -194,7 +195,7 @@ func (a *app) printProbeSummary(run *probeRun) {
 }
 
 // rerunCommand spells the command that runs one of a run's probes again, in the same way.
-func (a *app) rerunCommand(run *probeRun, report *probes.Report) string {
+func (a *app) rerunCommand(run *probeRun, report *result.Report) string {
 	name := report.ID()
 	if folder, named := run.folders[run.probes[slices.Index(run.reports, report)].Suite]; named {
 		name = strings.TrimSuffix(folder, "/") + "/" + report.Probe

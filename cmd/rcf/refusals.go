@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rcf/rcf/internal/apply"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // asRefusal gives a refused change its tag and its ways forward. Other errors pass through.

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // requestOptions are the flags with which add and update say how to apply a blueprint.
@@ -46,15 +47,15 @@ func addSelector(selectors *[]string) func(string) error {
 func (a *app) request(options requestOptions) (apply.Request, error) {
 	request := apply.Request{Force: options.force, Sides: options.sides, Pins: map[string]string{}}
 	if options.interactive && !a.canAsk() {
-		return request, badInput("--interactive needs a terminal; give the answers with --answer or --answers")
+		return request, diag.Inputf("--interactive needs a terminal; give the answers with --answer or --answers")
 	}
 	if both := options.sides.Overlap(); both != "" {
-		return request, badInput("--ours and --theirs both claim %q; give it to one of them", both)
+		return request, diag.Inputf("--ours and --theirs both claim %q; give it to one of them", both)
 	}
 	for _, file := range options.answerFiles {
 		raw, err := jsondoc.ReadPath(a.inputPath(file))
 		if err != nil {
-			return request, badInput("--answers %s: %v; name a JSON file", file, err)
+			return request, diag.Inputf("--answers %s: %v; name a JSON file", file, err)
 		}
 		answers, err := apply.ParseAnswers(file, raw)
 		if err != nil {
@@ -78,7 +79,7 @@ func (a *app) request(options requestOptions) (apply.Request, error) {
 		for _, pair := range flag.values {
 			name, value, found := strings.Cut(pair, "=")
 			if !found || name == "" {
-				return request, badInput("%q is not a pair; write %s", pair, flag.usage)
+				return request, diag.Inputf("%q is not a pair; write %s", pair, flag.usage)
 			}
 			flag.take(strings.TrimSpace(name), value)
 		}

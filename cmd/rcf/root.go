@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 )
 
 // run runs one command line, and returns its exit code.
@@ -63,7 +63,7 @@ func (a *app) group(name, short string, commands ...*cobra.Command) *cobra.Comma
 			}
 			known := "the verbs are " + strings.Join(names, ", ")
 			if len(args) > 0 {
-				return misuse(cmd, "unknown verb %q; %s", args[0], jsondoc.Suggest(args[0], names, known))
+				return misuse(cmd, "unknown verb %q; %s", args[0], diag.Suggest(args[0], names, known))
 			}
 			if slices.ContainsFunc(a.args, func(arg string) bool { return strings.HasPrefix(arg, "--") }) {
 				return misuse(cmd, "a verb is missing; %s", known)

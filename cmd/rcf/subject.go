@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/jobconfig"
 	"github.com/rcf/rcf/internal/project"
+	jobconfig "github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/jobs"
 	"github.com/rcf/rcf/subject"
 )

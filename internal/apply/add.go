@@ -2,12 +2,12 @@ package apply
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -95,31 +95,31 @@ func (d *Draft) Add(request Request) error {
 // admit checks each blueprint by itself, and puts them in order.
 func (d *Draft) admit(request Request) ([]*arrival, error) {
 	if request.Namespace != "" && !blueprint.IsKebab(request.Namespace) {
-		return nil, project.InputError(fmt.Sprintf("%q cannot be a namespace; use lower-case words joined by hyphens", request.Namespace))
+		return nil, diag.Inputf("%q cannot be a namespace; use lower-case words joined by hyphens", request.Namespace)
 	}
 	var arrivals []*arrival
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	for _, source := range request.Sources {
 		in := &arrival{Source: source, digest: source.Files.Digest(), namespace: request.Namespace, old: d.before.Find(source.Slug)}
 		if i := slices.IndexFunc(arrivals, func(other *arrival) bool { return other.Slug == in.Slug && in.Slug != "" }); i >= 0 {
 			if arrivals[i].digest == in.digest {
 				continue
 			}
-			return nil, project.InputError(fmt.Sprintf("%s and %s are both %s; name one of them", arrivals[i].Name, in.Name, in.Slug))
+			return nil, diag.Inputf("%s and %s are both %s; name one of them", arrivals[i].Name, in.Name, in.Slug)
 		}
 		if _, err := d.before.Lookup(in.Slug); err != nil && request.OnlyApplied {
 			return nil, err
 		}
 		if in.old != nil {
 			if in.namespace != "" && in.namespace != in.old.Stamp() {
-				return nil, project.InputError(fmt.Sprintf("%s is applied under the namespace %q; remove it first to change that", in.Slug, in.old.Stamp()))
+				return nil, diag.Inputf("%s is applied under the namespace %q; remove it first to change that", in.Slug, in.old.Stamp())
 			}
 			in.namespace = in.old.Namespace
 			if !request.Force && in.old.SidecarFaults.Err() != nil || in.old.Sidecar.Format > project.SidecarFormat {
 				faults = append(faults, in.old.SidecarFaults...)
 			}
 		}
-		var own jsondoc.Faults
+		var own diag.Faults
 		in.documents, own = source.Documents(cmp.Or(in.namespace, in.Slug))
 		faults, arrivals = append(faults, own...), append(arrivals, in)
 	}
@@ -151,7 +151,7 @@ func inOrder(waiting []*arrival) []*arrival {
 }
 
 // configure records a blueprint, and takes it through its gate and its parameters.
-func (d *Draft) configure(in *arrival, request Request) (jsondoc.Faults, error) {
+func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := in.checkVersion(d.before, request.Force); err != nil {
 		return nil, err
 	}

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -30,7 +31,7 @@ func ParseAnswers(file string, raw []byte) ([]Given, error) {
 	}
 	object, isObject := jsondoc.AsObject(doc.Text)
 	if !isObject {
-		return nil, jsondoc.Faults{{File: file, Rule: "type", Message: "is not a JSON object", Fix: `write {"parameter": "answer"}`}}
+		return nil, diag.Faults{{File: file, Rule: "type", Message: "is not a JSON object", Fix: `write {"parameter": "answer"}`}}
 	}
 	var answers []Given
 	for _, member := range object {
@@ -47,16 +48,16 @@ func (g Given) isFor(slug string, elicit blueprint.Elicit) bool {
 	return elicit.Matches(strings.TrimPrefix(g.Name, slug+"."))
 }
 
-func (g Given) fault(problem blueprint.Problem) jsondoc.Fault {
-	fault := jsondoc.Fault{File: "--answer " + g.Name, Rule: ruleAnswer, Message: problem.Message, Fix: problem.Fix}
+func (g Given) fault(problem blueprint.Problem) diag.Fault {
+	fault := diag.Fault{File: "--answer " + g.Name, Rule: ruleAnswer, Message: problem.Message, Fix: problem.Fix}
 	if g.File != "" {
-		fault.File, fault.Field = g.File, jsondoc.Field("").Key(g.Name)
+		fault.File, fault.Field = g.File, diag.Field("").Key(g.Name)
 	}
 	return fault
 }
 
-func unknownAnswers(answers []Given, arrivals []*arrival) jsondoc.Faults {
-	var faults jsondoc.Faults
+func unknownAnswers(answers []Given, arrivals []*arrival) diag.Faults {
+	var faults diag.Faults
 	for _, given := range answers {
 		var known, slugs []string
 		isKnown := false
@@ -74,7 +75,7 @@ func unknownAnswers(answers []Given, arrivals []*arrival) jsondoc.Faults {
 			fix = "leave it out"
 		}
 		message := "is not a parameter of " + strings.Join(slugs, " or ")
-		faults = append(faults, given.fault(blueprint.Problem{Message: message, Fix: jsondoc.Suggest(given.Name, known, fix)}))
+		faults = append(faults, given.fault(blueprint.Problem{Message: message, Fix: diag.Suggest(given.Name, known, fix)}))
 	}
 	return faults
 }
@@ -85,7 +86,7 @@ type interview struct {
 	applied  *project.Applied
 	request  Request
 	recorded blueprint.Answers
-	faults   jsondoc.Faults
+	faults   diag.Faults
 }
 
 func (v *interview) ask(selects func(blueprint.Elicit) bool) error {
@@ -186,8 +187,8 @@ func (v *interview) refuse(elicit blueprint.Elicit, given Given, problem bluepri
 	v.faults = append(v.faults, fault)
 }
 
-func recordedField(elicit blueprint.Elicit) jsondoc.Field {
-	return jsondoc.Field("appliedElicitations").Key(elicit.ID)
+func recordedField(elicit blueprint.Elicit) diag.Field {
+	return diag.Field("appliedElicitations").Key(elicit.ID)
 }
 
 func (v *interview) noteDropped() {

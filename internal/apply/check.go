@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -51,7 +51,7 @@ func (d *Draft) checkTree() error {
 			d.plan.Warnings = append(d.plan.Warnings, issue.Fault)
 		}
 	}
-	var ofBlueprints, ofProject jsondoc.Faults
+	var ofBlueprints, ofProject diag.Faults
 	var conflicts []Conflict
 	owners := sync.OnceValue(d.after.Owners)
 	for _, issue := range gained {
@@ -80,13 +80,13 @@ func (d *Draft) checkTree() error {
 
 // referenceFaults finds what is wrong across the documents of blueprints that
 // cannot be applied anyway, so that their authors hear of everything at once.
-func (d *Draft) referenceFaults(arrivals []*arrival) jsondoc.Faults {
+func (d *Draft) referenceFaults(arrivals []*arrival) diag.Faults {
 	for _, in := range arrivals {
 		for _, contribution := range in.documents {
 			d.after.Documents()[contribution.Path], d.brought[contribution.Path] = contribution.Document, true
 		}
 	}
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	for _, issue := range d.after.Issues() {
 		if d.brought[issue.Path] && (issue.Kind == project.BrokenReference || issue.Kind == project.DuplicateID) {
 			faults = append(faults, issue.Fault)

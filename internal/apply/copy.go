@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -17,7 +17,7 @@ func (d *Draft) keepCopy(in *arrival, force bool) error {
 		return err
 	}
 	if len(present) > 0 && (in.old == nil || !in.old.HasCopy()) && !force {
-		return jsondoc.Faults{{File: folder, Rule: "destination", Message: "is where rcf keeps its copy of " + in.Slug + ", but holds other files", Fix: "move them elsewhere"}}
+		return diag.Faults{{File: folder, Rule: "destination", Message: "is where rcf keeps its copy of " + in.Slug + ", but holds other files", Fix: "move them elsewhere"}}
 	}
 	pristine := in.Files
 	if in.isNewContent() {

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -18,7 +19,7 @@ type placement struct {
 	// lowerCase maps each document's path in lower case to its real one.
 	lowerCase map[string]string
 
-	inTheWay           jsondoc.Faults
+	inTheWay           diag.Faults
 	contested, clashes []Clash
 	// withdrawn holds the ids that the blueprints no longer define, and kept the paths of those that stay because they are edited.
 	withdrawn, kept map[string]bool
@@ -103,7 +104,7 @@ func (p *placement) placeNew(in *arrival, doc *blueprint.Document) {
 	case occupant == doc.Path && p.request.Force:
 		p.backUp[doc.Path] = true
 	case occupant != "":
-		p.inTheWay = append(p.inTheWay, jsondoc.Fault{
+		p.inTheWay = append(p.inTheWay, diag.Fault{
 			File: occupant, Rule: "destination", Message: "is the project's own, and " + in.Slug + " would put " + doc.ID + " in its place",
 			Fix: "give the project's document another id, or use --namespace",
 		})

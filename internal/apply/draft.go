@@ -12,9 +12,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/journal"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/journal"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -41,7 +42,7 @@ type Plan struct {
 	Outcomes []Outcome
 	// Notes tell of side effects. Warnings are faults that block nothing, the tree's old ones among them.
 	Notes    []string
-	Warnings jsondoc.Faults
+	Warnings diag.Faults
 	// Backup is the folder that gets the edited files which the change replaces, if there are any.
 	Backup string
 }
@@ -88,7 +89,7 @@ func Begin(p *project.Project, now time.Time) *Draft {
 func (d *Draft) Before() *project.Project { return d.before }
 
 // Warn adds to the plan's warnings.
-func (d *Draft) Warn(warnings ...jsondoc.Fault) {
+func (d *Draft) Warn(warnings ...diag.Fault) {
 	d.plan.Warnings = append(d.plan.Warnings, warnings...)
 }
 
@@ -149,7 +150,7 @@ func (d *Draft) read(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, jsondoc.Faults{{File: name, Message: "is not a plain file", Fix: "move it out of the way"}}
+		return nil, diag.Faults{{File: name, Message: "is not a plain file", Fix: "move it out of the way"}}
 	}
 	return io.ReadAll(file)
 }
@@ -158,7 +159,7 @@ func (d *Draft) read(name string) ([]byte, error) {
 func (d *Draft) fileInTheWay(name string) error {
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 		if info, err := fs.Stat(d.before.Files, folder); err == nil && !info.IsDir() {
-			return jsondoc.Faults{{File: folder, Message: "is a file, where the project needs a folder", Fix: "move it out of the way, or use another folder with -C"}}
+			return diag.Faults{{File: folder, Message: "is a file, where the project needs a folder", Fix: "move it out of the way, or use another folder with -C"}}
 		}
 	}
 	return nil

@@ -3,8 +3,8 @@ package apply
 import (
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -32,7 +32,7 @@ func (d *Draft) passGate(applied *project.Applied, request Request) error {
 // capabilities and ceilings that it leaves. Flags put them under their overrides.
 func (d *Draft) settleDependants(flags []string) error {
 	var needy []Dependant
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	for _, applied := range slices.Clone(d.after.Applied) {
 		gate, old := applied.Definition.Gate, d.before.Find(applied.Slug)
 		isMet := gate.MetBy(d.after.Found(applied))
@@ -59,7 +59,7 @@ func (d *Draft) settleDependants(flags []string) error {
 }
 
 // recheckAnswers finds the recorded answers that the project could honour before the change, and no longer can.
-func (d *Draft) recheckAnswers(applied *project.Applied) (needy []Dependant, faults jsondoc.Faults) {
+func (d *Draft) recheckAnswers(applied *project.Applied) (needy []Dependant, faults diag.Faults) {
 	answers := applied.Answers()
 	for _, elicit := range applied.Definition.Elicits {
 		answer, answered := answers[elicit.ID]
@@ -72,7 +72,7 @@ func (d *Draft) recheckAnswers(applied *project.Applied) (needy []Dependant, fau
 		case capability != "":
 			needy = append(needy, Dependant{Slug: applied.Slug, Capabilities: []string{capability}, Answer: elicit.ID})
 		default:
-			faults = append(faults, jsondoc.Fault{
+			faults = append(faults, diag.Fault{
 				File: project.SidecarPath(applied.Slug), Field: recordedField(elicit), Rule: ruleAnswer, Message: problem.Message,
 				Fix: "name " + applied.Slug + " in this command too, with a lower --answer " + elicit.ID + "=...",
 			})

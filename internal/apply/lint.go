@@ -3,13 +3,13 @@ package apply
 import (
 	"cmp"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // Lint returns the faults and warnings that Add would find in a blueprint's own files, with the
 // draft's tree to resolve its references in. The draft is of no further use.
-func (d *Draft) Lint(bp *blueprint.Blueprint) jsondoc.Faults {
+func (d *Draft) Lint(bp *blueprint.Blueprint) diag.Faults {
 	in := &arrival{}
 	if old := d.before.Find(bp.Slug); old != nil {
 		in.namespace = old.Namespace
@@ -17,7 +17,7 @@ func (d *Draft) Lint(bp *blueprint.Blueprint) jsondoc.Faults {
 			d.delete(entry.Path)
 		}
 	}
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	in.documents, faults = bp.Documents(cmp.Or(in.namespace, bp.Slug))
 	return append(faults, d.referenceFaults([]*arrival{in})...)
 }

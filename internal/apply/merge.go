@@ -1,14 +1,13 @@
 package apply
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/project"
 )
 
 // Everything selects every clash.
@@ -37,13 +36,13 @@ func (s Sides) check(contested []Clash) error {
 		for i, clash := range contested {
 			names[i] = clash.ID + ":" + string(clash.Field)
 		}
-		return project.InputError(fmt.Sprintf("%q is no field that both changed; %s", selector, jsondoc.Suggest(selector, names, "name one such as "+names[0])))
+		return diag.Inputf("%q is no field that both changed; %s", selector, diag.Suggest(selector, names, "name one such as "+names[0]))
 	}
 	return nil
 }
 
 // reach says how closely the best of selectors matches a field, or 0 if none does.
-func reach(selectors []string, id string, field jsondoc.Field) int {
+func reach(selectors []string, id string, field diag.Field) int {
 	best := 0
 	for _, selector := range selectors {
 		document, prefix, _ := strings.Cut(selector, ":")
@@ -75,7 +74,7 @@ func (m *merger) document(base, ours, theirs jsondoc.Raw) jsondoc.Raw {
 
 func equal(a, b jsondoc.Raw) bool { return (a == nil) == (b == nil) && jsondoc.Equal(a, b) }
 
-func (m *merger) value(field jsondoc.Field, base, ours, theirs jsondoc.Raw) jsondoc.Raw {
+func (m *merger) value(field diag.Field, base, ours, theirs jsondoc.Raw) jsondoc.Raw {
 	switch {
 	case equal(ours, theirs), equal(base, theirs):
 		return ours
@@ -104,7 +103,7 @@ func (m *merger) value(field jsondoc.Field, base, ours, theirs jsondoc.Raw) json
 }
 
 // later settles the two fields that every edit is expected to move.
-func later(field jsondoc.Field, ours, theirs jsondoc.Raw) (jsondoc.Raw, bool) {
+func later(field diag.Field, ours, theirs jsondoc.Raw) (jsondoc.Raw, bool) {
 	a, _ := jsondoc.AsString(ours)
 	b, _ := jsondoc.AsString(theirs)
 	var order int
@@ -145,7 +144,7 @@ func (k keyed) only(other keyed, shared bool) []string {
 	return slices.DeleteFunc(slices.Clone(k.keys), func(key string) bool { return (other.values[key] != nil) != shared })
 }
 
-func (m *merger) object(field jsondoc.Field, values ...jsondoc.Raw) (jsondoc.Raw, bool) {
+func (m *merger) object(field diag.Field, values ...jsondoc.Raw) (jsondoc.Raw, bool) {
 	var sides [3]keyed
 	for i, value := range values {
 		object, isObject := jsondoc.AsObject(value)
@@ -162,7 +161,7 @@ func (m *merger) object(field jsondoc.Field, values ...jsondoc.Raw) (jsondoc.Raw
 // identities are the ways to tell an array's items apart, best first: by a key of theirs, or as plain values.
 var identities = []string{"id", "name", ""}
 
-func (m *merger) array(field jsondoc.Field, base, ours, theirs jsondoc.Raw) (jsondoc.Raw, bool) {
+func (m *merger) array(field diag.Field, base, ours, theirs jsondoc.Raw) (jsondoc.Raw, bool) {
 	if base == nil {
 		base = jsondoc.Raw("[]")
 	}
@@ -177,7 +176,7 @@ func (m *merger) array(field jsondoc.Field, base, ours, theirs jsondoc.Raw) (jso
 			break
 		}
 		items := []jsondoc.Raw{}
-		for _, member := range m.members(b, o, t, func(key string) jsondoc.Field { return field + jsondoc.Field("["+key+"]") }) {
+		for _, member := range m.members(b, o, t, func(key string) diag.Field { return field + diag.Field("["+key+"]") }) {
 			items = append(items, member.Value)
 		}
 		return jsondoc.Compact(items), true
@@ -211,7 +210,7 @@ func bothReworded(base, ours, theirs keyed) bool {
 		slices.ContainsFunc(theirs.only(base, false), absentFrom(ours))
 }
 
-func (m *merger) members(base, ours, theirs keyed, fieldOf func(key string) jsondoc.Field) jsondoc.Object {
+func (m *merger) members(base, ours, theirs keyed, fieldOf func(key string) diag.Field) jsondoc.Object {
 	leading, other := ours, theirs
 	if slices.Equal(ours.only(base, true), base.only(ours, true)) {
 		leading, other = theirs, ours // the project did not reorder, so the new version may

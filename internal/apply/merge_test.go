@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 func merge(base, ours, theirs jsondoc.Raw, sides Sides) (jsondoc.Raw, []Clash) {

@@ -1,11 +1,11 @@
 package apply
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -15,7 +15,7 @@ func (d *Draft) Pin(role, slug string) error {
 		return err
 	}
 	if !d.after.CanFill(role, slug) {
-		return project.InputError(fmt.Sprintf("no applied or shelf blueprint named %q fills the role %q; apply one that lists it in providesRoles", slug, role))
+		return diag.Inputf("no applied or shelf blueprint named %q fills the role %q; apply one that lists it in providesRoles", slug, role)
 	}
 	if d.after.Pins.Roles[role].Provider != slug {
 		d.after.Pins.Roles[role] = project.Pin{Provider: slug, PinnedAt: project.Timestamp(d.now)}
@@ -34,7 +34,7 @@ func (d *Draft) Unpin(role string) error {
 		if roles := slices.Sorted(maps.Keys(d.after.Pins.Roles)); roles != nil {
 			fix = "the pinned roles are " + strings.Join(roles, ", ")
 		}
-		return project.InputError(fmt.Sprintf("the role %q is not pinned; %s", role, fix))
+		return diag.Inputf("the role %q is not pinned; %s", role, fix)
 	}
 	delete(d.after.Pins.Roles, role)
 	d.savePins()

@@ -3,8 +3,9 @@ package apply
 import (
 	"fmt"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -75,12 +76,12 @@ func (e *MergeError) Error() string {
 
 // A Clash is one such field. A nil value is absent on that side.
 type Clash struct {
-	ID     string        `json:"id"`
-	Path   string        `json:"path"`
-	Field  jsondoc.Field `json:"field"`
-	Base   jsondoc.Raw   `json:"base,omitzero"`
-	Ours   jsondoc.Raw   `json:"ours,omitzero"`
-	Theirs jsondoc.Raw   `json:"theirs,omitzero"`
+	ID     string      `json:"id"`
+	Path   string      `json:"path"`
+	Field  diag.Field  `json:"field"`
+	Base   jsondoc.Raw `json:"base,omitzero"`
+	Ours   jsondoc.Raw `json:"ours,omitzero"`
+	Theirs jsondoc.Raw `json:"theirs,omitzero"`
 }
 
 // A CitedError lists the places that still name what a change takes away.
@@ -104,6 +105,6 @@ type Dependant struct {
 }
 
 // A BreakageError lists the faults that a change would leave in the project's own documents.
-type BreakageError struct{ Faults jsondoc.Faults }
+type BreakageError struct{ Faults diag.Faults }
 
 func (e *BreakageError) Error() string { return "the change would leave new faults in the project" }

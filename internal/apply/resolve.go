@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -44,8 +45,8 @@ func (d *Draft) uncontested(topic project.Topic) error {
 			claimed = append(claimed, other.Name)
 		}
 	}
-	return project.InputError(fmt.Sprintf("%d blueprint(s) decide the topic %q, so there is nothing to settle; %s",
-		len(topic.Claims), topic.Name, jsondoc.Suggest(topic.Name, claimed, "name a topic that two of them decide")))
+	return diag.Inputf("%d blueprint(s) decide the topic %q, so there is nothing to settle; %s",
+		len(topic.Claims), topic.Name, diag.Suggest(topic.Name, claimed, "name a topic that two of them decide"))
 }
 
 func (d *Draft) winner(topic project.Topic, winner string) (string, error) {
@@ -54,14 +55,14 @@ func (d *Draft) winner(topic project.Topic, winner string) (string, error) {
 		if i := slices.Index(topic.Claimants(), winner); i >= 0 {
 			return topic.Claims[i].ADRID, nil
 		}
-		return "", project.InputError(fmt.Sprintf("%q does not decide %s; name %s, or one of the project's ADRs as project:ADR-ID",
-			winner, topic.Name, strings.Join(topic.Claimants(), " or ")))
+		return "", diag.Inputf("%q does not decide %s; name %s, or one of the project's ADRs as project:ADR-ID",
+			winner, topic.Name, strings.Join(topic.Claimants(), " or "))
 	}
 	switch adr := d.after.ADR(id); {
 	case adr == nil:
-		return "", project.InputError(fmt.Sprintf("the project has no ADR %q to settle %s; write %s first, or let supersede write one", id, topic.Name, blueprint.ADR.Path(id)))
+		return "", diag.Inputf("the project has no ADR %q to settle %s; write %s first, or let supersede write one", id, topic.Name, blueprint.ADR.Path(id))
 	case !adr.Decision().Stands():
-		return "", project.InputError(fmt.Sprintf("%s is %s, so it cannot settle %s; name an ADR that stands", adr.ID, adr.Decision().Status, topic.Name))
+		return "", diag.Inputf("%s is %s, so it cannot settle %s; name an ADR that stands", adr.ID, adr.Decision().Status, topic.Name)
 	default:
 		return adr.ID, nil
 	}
@@ -150,7 +151,7 @@ func (d *Draft) withdrawClaims(slug string) {
 // RemoveResolution drops the resolutions that an ADR settles, and returns their topics. The ADR stays.
 func (d *Draft) RemoveResolution(adrID string) ([]string, error) {
 	if _, ok := blueprint.ADR.ParseID(adrID); !ok {
-		return nil, project.InputError(fmt.Sprintf("%q is not the id of an ADR; use one such as ADR-002-auth-model", adrID))
+		return nil, diag.Inputf("%q is not the id of an ADR; use one such as ADR-002-auth-model", adrID)
 	}
 	topics := []string{}
 	d.after.Manifest.Resolutions = slices.DeleteFunc(d.after.Manifest.Resolutions, func(r project.Resolution) bool {
@@ -160,7 +161,7 @@ func (d *Draft) RemoveResolution(adrID string) ([]string, error) {
 		return r.ResolvedBy == adrID
 	})
 	if len(topics) == 0 && d.after.ADR(adrID) == nil {
-		return nil, project.InputError(fmt.Sprintf("the project has no ADR %s, and no resolution names it; `rcf define decisions` lists them", adrID))
+		return nil, diag.Inputf("the project has no ADR %s, and no resolution names it; `rcf define decisions` lists them", adrID)
 	}
 	return topics, nil
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // DefinitionFile is the file that makes a folder a blueprint.
@@ -131,7 +132,7 @@ func (d *Definition) Provides(capabilities ...string) bool {
 
 // ParseDefinition reads blueprint.json without checking it. The document that it
 // returns has versions and paths in their plain spelling.
-func ParseDefinition(raw []byte) (Definition, jsondoc.Doc, jsondoc.Faults) {
+func ParseDefinition(raw []byte) (Definition, jsondoc.Doc, diag.Faults) {
 	var definition Definition
 	doc, faults := jsondoc.ParseTidied(DefinitionFile, raw, func(pointer, value string) string {
 		switch {

@@ -3,7 +3,8 @@ package blueprint
 import (
 	"cmp"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // A Document is one file of an rcf/ tree, reduced to what checks across files need.
@@ -24,7 +25,7 @@ type Document struct {
 	// CodePath is a code node's file or file#symbol.
 	CodePath string
 	// Faults are those of the file taken alone.
-	Faults jsondoc.Faults
+	Faults diag.Faults
 
 	innerID  string
 	isObject bool
@@ -37,7 +38,7 @@ func (d *Document) IsObject() bool { return d.isObject }
 type Mention struct {
 	Kind  Kind
 	ID    string
-	Field jsondoc.Field
+	Field diag.Field
 }
 
 // A link is a field that names other documents: key, or key within the object at parent.
@@ -73,7 +74,7 @@ func ParseDocument(kind Kind, path string, raw []byte) *Document {
 	return newDocument(kind, path, parsed, faults)
 }
 
-func newDocument(kind Kind, path string, parsed jsondoc.Doc, faults jsondoc.Faults) *Document {
+func newDocument(kind Kind, path string, parsed jsondoc.Doc, faults diag.Faults) *Document {
 	if faults == nil {
 		faults = Schema(string(kind)).Check(parsed)
 	}
@@ -108,7 +109,7 @@ func (l link) follow(object map[string]any) []Mention {
 	if l.parent != "" {
 		object, _ = object[l.parent].(map[string]any)
 	}
-	field := jsondoc.Field(l.parent).Key(l.key)
+	field := diag.Field(l.parent).Key(l.key)
 	var mentions []Mention
 	switch value := object[l.key].(type) {
 	case string:
@@ -129,14 +130,14 @@ func items(object map[string]any, key string, kind Kind) []Mention {
 	for i, item := range list {
 		member, _ := item.(map[string]any)
 		if id, ok := member["id"].(string); ok {
-			mentions = append(mentions, Mention{kind, id, jsondoc.Field(key).Index(i) + ".id"})
+			mentions = append(mentions, Mention{kind, id, diag.Field(key).Index(i) + ".id"})
 		}
 	}
 	return mentions
 }
 
 // EachString visits every string in the document, with its field.
-func (d *Document) EachString(visit func(jsondoc.Field, string)) {
+func (d *Document) EachString(visit func(diag.Field, string)) {
 	parsed, _ := jsondoc.Parse(d.Path, d.Text)
 	jsondoc.EachString(parsed.Value, "", visit)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // An ElicitKind is how an answer is recorded. Numbers and objects travel as JSON text in a string.
@@ -140,7 +141,7 @@ func (e Elicit) readBySchema(text string) (Answer, *Problem) {
 	}
 	doc := jsondoc.Doc{Value: text}
 	if !schema.Accepts("string") {
-		var faults jsondoc.Faults
+		var faults diag.Faults
 		if doc, faults = jsondoc.Parse("", []byte(text)); faults != nil {
 			fix := "write a JSON number, object or array"
 			if e.Default != nil {

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // Limits on one blueprint.
@@ -49,11 +50,11 @@ func (f Files) Digest() string {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }
 
-// Load reads a blueprint's folder. Its error is [jsondoc.Faults] if the folder
+// Load reads a blueprint's folder. Its error is [diag.Faults] if the folder
 // is past a limit or has no readable blueprint.json. [Blueprint.Documents] checks the rest.
 func Load(name string, fsys fs.FS) (*Blueprint, error) {
 	if _, err := fs.Lstat(fsys, DefinitionFile); err != nil {
-		return nil, jsondoc.Faults{{File: name, Message: "has no " + DefinitionFile, Fix: whereElse(fsys)}}
+		return nil, diag.Faults{{File: name, Message: "has no " + DefinitionFile, Fix: whereElse(fsys)}}
 	}
 	files, err := ReadFiles(name, fsys)
 	if err != nil {
@@ -121,11 +122,11 @@ type listing struct {
 	names     []string
 	lowerCase map[string]string
 	size      int64
-	faults    jsondoc.Faults
+	faults    diag.Faults
 }
 
 func (l *listing) refuse(file, message, fix string) {
-	l.faults = append(l.faults, jsondoc.Fault{File: file, Rule: jsondoc.RuleLimit, Message: message, Fix: fix})
+	l.faults = append(l.faults, diag.Fault{File: file, Rule: diag.RuleLimit, Message: message, Fix: fix})
 }
 
 func (l *listing) visit(name string, entry fs.DirEntry, err error) error {

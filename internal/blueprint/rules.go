@@ -8,32 +8,33 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // A ruleCheck collects the faults of blueprint.json that a schema cannot express.
 type ruleCheck struct {
 	*Blueprint
-	faults jsondoc.Faults
+	faults diag.Faults
 }
 
-func (c *ruleCheck) fault(field jsondoc.Field, message, fix string) {
-	c.faults = append(c.faults, jsondoc.Fault{File: DefinitionFile, Field: field, Rule: "definition", Message: message, Fix: fix})
+func (c *ruleCheck) fault(field diag.Field, message, fix string) {
+	c.faults = append(c.faults, diag.Fault{File: DefinitionFile, Field: field, Rule: "definition", Message: message, Fix: fix})
 }
 
-func checkRules(bp *Blueprint) jsondoc.Faults {
+func checkRules(bp *Blueprint) diag.Faults {
 	check := ruleCheck{Blueprint: bp}
 	check.contributions()
 	check.elicits()
 	for i, role := range bp.Roles {
 		if !slices.ContainsFunc(bp.Contributions, func(c Contribution) bool { return c.Claims() && c.Topic == role }) {
-			check.fault(jsondoc.Field("providesRoles").Index(i), fmt.Sprintf("no decision backs the role %q", role),
+			check.fault(diag.Field("providesRoles").Index(i), fmt.Sprintf("no decision backs the role %q", role),
 				fmt.Sprintf(`give an ADR's entry "scope": "global" and "topic": %q`, role))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(bp.Limits)) {
 		if id := bp.Limits[name].Answer; id != "" && !slices.ContainsFunc(bp.Elicits, func(e Elicit) bool { return e.ID == id }) {
-			check.fault(jsondoc.Field("limits").Key(name), fmt.Sprintf("no elicit has the id %q", id), "name one of this blueprint's elicits")
+			check.fault(diag.Field("limits").Key(name), fmt.Sprintf("no elicit has the id %q", id), "name one of this blueprint's elicits")
 		}
 	}
 	return check.faults
@@ -42,7 +43,7 @@ func checkRules(bp *Blueprint) jsondoc.Faults {
 func (c *ruleCheck) contributions() {
 	ids, topics := map[string]string{}, map[string]string{}
 	for i, entry := range c.Contributions {
-		field := jsondoc.Field("contributions").Index(i)
+		field := diag.Field("contributions").Index(i)
 		c.contributionPath(field.Key("path"), entry.Path)
 		if entry.ID == "" || !slices.Contains(contributedKinds, entry.Kind) {
 			continue // the schema reports these
@@ -74,7 +75,7 @@ func (c *ruleCheck) contributions() {
 
 var contributedKinds = []Kind{REQ, US, TAC, ADR, TS, CN}
 
-func (c *ruleCheck) contributionPath(field jsondoc.Field, name string) {
+func (c *ruleCheck) contributionPath(field diag.Field, name string) {
 	switch {
 	case name == "":
 	case Escapes(name):
@@ -87,7 +88,7 @@ func (c *ruleCheck) contributionPath(field jsondoc.Field, name string) {
 				listed = append(listed, strings.TrimPrefix(file, "contributions/"))
 			}
 		}
-		c.fault(field, contributionFile(name)+" does not exist", jsondoc.Suggest(name, listed, "create it, or correct the path"))
+		c.fault(field, contributionFile(name)+" does not exist", diag.Suggest(name, listed, "create it, or correct the path"))
 	}
 }
 
@@ -102,7 +103,7 @@ func contributionFile(name string) string { return path.Join("contributions", na
 func (c *ruleCheck) elicits() {
 	seen := map[string]bool{}
 	for i, elicit := range c.Elicits {
-		field := jsondoc.Field("elicits").Index(i)
+		field := diag.Field("elicits").Index(i)
 		if seen[elicit.ID] {
 			c.fault(field.Key("id"), fmt.Sprintf("%q is asked twice", elicit.ID), "give it an id of its own")
 		}
@@ -112,7 +113,7 @@ func (c *ruleCheck) elicits() {
 		}
 		for _, option := range slices.Sorted(maps.Keys(elicit.OptionRequires)) {
 			if !slices.Contains(elicit.Options, option) {
-				c.fault(field.Key("optionRequires").Key(option), "is not among the options", jsondoc.Suggest(option, elicit.Options, "list it in options"))
+				c.fault(field.Key("optionRequires").Key(option), "is not among the options", diag.Suggest(option, elicit.Options, "list it in options"))
 			}
 		}
 		if elicit.Schema != nil {
@@ -125,7 +126,7 @@ func (c *ruleCheck) elicits() {
 	}
 }
 
-func (c *ruleCheck) elicitDefault(field jsondoc.Field, elicit Elicit) {
+func (c *ruleCheck) elicitDefault(field diag.Field, elicit Elicit) {
 	switch {
 	case elicit.Default == nil:
 	case elicit.Default.IsBool != (elicit.Kind == Boolean):

@@ -3,7 +3,7 @@ package blueprint
 import (
 	"embed"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // The schemas are draft 7, which compiles in about half the time that 2020-12 takes.

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // A Placed contribution has the id, path and text that it takes in a project.
@@ -63,7 +64,7 @@ type Checked struct {
 
 // Documents checks blueprint.json and every contribution, and returns the
 // documents that a project would get, with all faults and warnings.
-func (b *Blueprint) Documents(namespace string) ([]Checked, jsondoc.Faults) {
+func (b *Blueprint) Documents(namespace string) ([]Checked, diag.Faults) {
 	faults := slices.Concat(Schema("blueprint").Check(b.definitionDoc), checkRules(b)).Under(b.Name)
 	placed := b.Place(namespace)
 	checked := make([]Checked, len(placed))
@@ -85,8 +86,8 @@ func (b *Blueprint) check(placed Placed) *Document {
 	}
 	doc := newDocument(placed.Kind, placed.Path, parsed, faults)
 	if _, wellFormed := placed.Kind.ParseID(doc.innerID); wellFormed && doc.innerID != placed.ID {
-		doc.Faults = append(doc.Faults, jsondoc.Fault{
-			File: source, Field: jsondoc.Field(placed.Kind.IDField()), Rule: "definition",
+		doc.Faults = append(doc.Faults, diag.Fault{
+			File: source, Field: diag.Field(placed.Kind.IDField()), Rule: "definition",
 			Message: fmt.Sprintf("is %q, but %s lists this file as %q", doc.innerID, DefinitionFile, placed.ID), Fix: "make the two agree",
 		})
 	}

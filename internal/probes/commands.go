@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // A command is a word that a script's line may start with.
@@ -57,7 +59,7 @@ func (t *trial) check(ctx context.Context, s step) error {
 		return ctx.Err()
 	}
 	expected, seen := t.explain(ctx, s.queries[1])
-	t.fail(Failure{Cause: BrokenRule, Check: s.arg(0), Expected: expected, Seen: seen})
+	t.fail(result.Failure{Cause: result.BrokenRule, Check: s.arg(0), Expected: expected, Seen: seen})
 	return nil
 }
 
@@ -88,7 +90,7 @@ func (t *trial) await(ctx context.Context, s step) error {
 	overtime, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	expected, seen := t.explain(overtime, s.queries[1])
-	return &stopError{Cause: BrokenRule, Check: s.arg(0), Expected: expected, Seen: fmt.Sprintf("%s, after %s", seen, waited)}
+	return &stopError{Cause: result.BrokenRule, Check: s.arg(0), Expected: expected, Seen: fmt.Sprintf("%s, after %s", seen, waited)}
 }
 
 func (t *trial) keep(ctx context.Context, s step) error {
@@ -119,7 +121,7 @@ func (t *trial) need(_ context.Context, s step) error {
 	for _, arg := range s.args {
 		if either := strings.Split(arg.text, "|"); !slices.ContainsFunc(either, t.hasFeature) {
 			return &stopError{
-				Cause: SetUp, Check: "the subject lacks a feature",
+				Cause: result.SetUp, Check: "the subject lacks a feature",
 				Expected: strings.Join(either, " or "), Seen: cmp.Or(strings.Join(t.report.Subject.Features, ", "), "no features"),
 			}
 		}

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/probetest"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -17,7 +18,7 @@ const started = `subject start
 `
 
 // runScript runs a script as the one probe of the sample blueprint.
-func runScript(t *testing.T, project probetest.Project, script, quirk string, flags ...string) *probes.Report {
+func runScript(t *testing.T, project probetest.Project, script, quirk string, flags ...string) *result.Report {
 	dir := t.TempDir()
 	files := testenv.ReadTree(t, filepath.Join(testenv.Root(), "testdata/blueprints/billing"))
 	files[probes.Folder+"/sample.txtar"] = "anchor AC-501-1\n" + script
@@ -70,7 +71,7 @@ func TestScriptsThatPass(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if report := runScript(t, project, test.script, test.quirk); report.Verdict != probes.Pass {
+			if report := runScript(t, project, test.script, test.quirk); report.Verdict != result.Pass {
 				t.Error(probetest.Failures(report))
 			}
 		})
@@ -100,7 +101,7 @@ func TestScriptsThatFail(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			report := runScript(t, project, script, "")
-			if got := probetest.Failures(report); report.Verdict != probes.Fail || !strings.Contains(got, want) {
+			if got := probetest.Failures(report); report.Verdict != result.Fail || !strings.Contains(got, want) {
 				t.Errorf("%s: the verdict is %s:\n%s", script, report.Verdict, got)
 			}
 		})
@@ -115,7 +116,7 @@ func TestTheDeadlineEndsAnyWait(t *testing.T) {
 		"run sleep 600\ncheck a true": "a program hung",
 		"await a false":               "a",
 	} {
-		if report := runScript(t, project, script, "", "--timeout", "200ms"); report.Verdict != probes.Fail || report.Extra.Failures[0].Check != want {
+		if report := runScript(t, project, script, "", "--timeout", "200ms"); report.Verdict != result.Fail || report.Extra.Failures[0].Check != want {
 			t.Errorf("%s: %s", script, probetest.Failures(report))
 		}
 	}

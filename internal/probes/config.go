@@ -7,8 +7,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -17,10 +19,10 @@ const ConfigPath = "rcf/probes.json"
 
 // A Config is the content of that file. A project without one has the zero value.
 type Config struct {
-	Format    int      `json:"formatVersion"`
-	Subject   []string `json:"subject,omitzero"`
-	TimeoutMs float64  `json:"timeoutMs,omitzero"`
-	Waivers   []Waiver `json:"waivers,omitzero"`
+	Format    int             `json:"formatVersion"`
+	Subject   []string        `json:"subject,omitzero"`
+	TimeoutMs float64         `json:"timeoutMs,omitzero"`
+	Waivers   []result.Waiver `json:"waivers,omitzero"`
 }
 
 //go:embed schemas
@@ -30,7 +32,7 @@ var configSchema = sync.OnceValue(func() jsondoc.Schema { return jsondoc.NewSche
 
 // ParseConfig reads the file's content. An unknown key is an error, since a
 // misspelt "subject" would have the reference pass in place of the project's code.
-func ParseConfig(raw []byte) (Config, jsondoc.Faults) {
+func ParseConfig(raw []byte) (Config, diag.Faults) {
 	var config Config
 	doc, faults := jsondoc.Parse(ConfigPath, raw)
 	if faults != nil {
@@ -50,7 +52,7 @@ func LoadConfig(p *project.Project) (Config, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, nil
 	} else if err != nil {
-		return Config{}, jsondoc.Faults{{File: ConfigPath, Message: "cannot be read: " + err.Error(), Fix: "make it a plain file inside the project"}}
+		return Config{}, diag.Faults{{File: ConfigPath, Message: "cannot be read: " + err.Error(), Fix: "make it a plain file inside the project"}}
 	}
 	config, faults := ParseConfig(raw)
 	if faults == nil && len(config.Waivers) > 0 {

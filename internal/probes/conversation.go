@@ -13,7 +13,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 const (
@@ -49,17 +50,17 @@ type request struct {
 func (t *trial) call(ctx context.Context, to *process, method string, params value) error {
 	t.lastID++
 	t.waitingFor = method
-	t.record(time.Now(), Called, method, to, params)
+	t.record(time.Now(), result.Called, method, to, params)
 	to.send(message{ID: json.RawMessage(strconv.Itoa(t.lastID)), Method: method, Params: encode(params)})
 	err := t.serveUntil(ctx, func() bool { return t.waitingFor == "" })
 	if errors.Is(err, context.DeadlineExceeded) {
-		return &stopError{Cause: SetUp, Check: "the subject hung", Expected: "an answer to " + method, Seen: t.outOfTime()}
+		return &stopError{Cause: result.SetUp, Check: "the subject hung", Expected: "an answer to " + method, Seen: t.outOfTime()}
 	}
 	return err
 }
 
 func (t *trial) refused(method string) error {
-	return &stopError{Cause: SetUp, Check: "the subject refused " + method, Expected: "a result", Seen: string(encode(t.refusal))}
+	return &stopError{Cause: result.SetUp, Check: "the subject refused " + method, Expected: "a result", Seen: string(encode(t.refusal))}
 }
 
 // serveUntil takes messages until done, which it asks whenever a call is answered or none are waiting.
@@ -99,7 +100,7 @@ func (t *trial) receive(ctx context.Context, next arrival) error {
 	case m.Method == "":
 		return t.receiveAnswer(next, m)
 	case m.ID != nil:
-		t.record(next.at, Asked, m.Method, next.from, params)
+		t.record(next.at, result.Asked, m.Method, next.from, params)
 		if m.Method == protocol.MethodHandle {
 			t.handled = append(t.handled, params)
 		}
@@ -107,10 +108,10 @@ func (t *trial) receive(ctx context.Context, next arrival) error {
 	case m.Method == protocol.MethodEvent:
 		record, _ := params.(object)
 		name, _ := record["event"].(string)
-		t.record(next.at, Logged, name, next.from, params)
+		t.record(next.at, result.Logged, name, next.from, params)
 		t.events = append(t.events, params)
 	default:
-		t.record(next.at, Notified, m.Method, next.from, params)
+		t.record(next.at, result.Notified, m.Method, next.from, params)
 	}
 	return nil
 }
@@ -121,9 +122,9 @@ func (t *trial) receiveAnswer(next arrival, m message) error {
 	}
 	if t.result, t.refusal = decode(m.Result), decode(m.Error); t.refusal != nil {
 		t.result = nil
-		t.record(next.at, Refused, t.waitingFor, next.from, t.refusal)
+		t.record(next.at, result.Refused, t.waitingFor, next.from, t.refusal)
 	} else {
-		t.record(next.at, Answered, t.waitingFor, next.from, t.result)
+		t.record(next.at, result.Answered, t.waitingFor, next.from, t.result)
 	}
 	t.waitingFor = ""
 	return nil
@@ -158,7 +159,7 @@ func (t *trial) reply(ctx context.Context, r request) error {
 		return nil
 	}
 	answer.ID = r.id
-	t.record(time.Now(), Replied, r.method, r.from, decode(slices.Concat(answer.Result, answer.Error)))
+	t.record(time.Now(), result.Replied, r.method, r.from, decode(slices.Concat(answer.Result, answer.Error)))
 	r.from.send(answer)
 	return nil
 }
@@ -175,7 +176,7 @@ func (t *trial) streamEnded(p *process, why error) error {
 	if !errors.Is(why, io.EOF) {
 		return brokeProtocol("messages within the limits", why.Error())
 	}
-	stop := &stopError{Cause: SetUp, Check: "the subject died", Expected: "that it runs until its stdin closes", Seen: "it closed its stdout"}
+	stop := &stopError{Cause: result.SetUp, Check: "the subject died", Expected: "that it runs until its stdin closes", Seen: "it closed its stdout"}
 	select {
 	case <-p.group.Exited():
 		stop.Seen = p.wait().String()
@@ -188,9 +189,9 @@ func (t *trial) streamEnded(p *process, why error) error {
 }
 
 func printedNoise(line string) error {
-	return &stopError{Cause: SetUp, Check: "the subject printed noise on stdout", Expected: "only JSON-RPC messages; logs belong on stderr", Seen: line}
+	return &stopError{Cause: result.SetUp, Check: "the subject printed noise on stdout", Expected: "only JSON-RPC messages; logs belong on stderr", Seen: line}
 }
 
 func brokeProtocol(expected, seen string) error {
-	return &stopError{Cause: SetUp, Check: "the subject broke the protocol", Expected: expected, Seen: seen}
+	return &stopError{Cause: result.SetUp, Check: "the subject broke the protocol", Expected: expected, Seen: seen}
 }

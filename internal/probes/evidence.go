@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // What a report keeps, so that it stays small enough to read and to commit.
@@ -43,7 +44,7 @@ func (t *tail) String() string {
 }
 
 // record adds to the history.
-func (t *trial) record(at time.Time, kind EntryKind, name string, p *process, data value) {
+func (t *trial) record(at time.Time, kind result.EntryKind, name string, p *process, data value) {
 	entry := object{"atMs": int(at.Sub(t.began).Milliseconds()), "kind": string(kind), "name": name, "data": data}
 	if p != nil {
 		entry["process"] = p.name
@@ -61,7 +62,7 @@ func (t *trial) gatherEvidence() {
 	several := slices.ContainsFunc(t.processes, func(p *process) bool { return p.name != mainProcess })
 	for _, item := range history {
 		recorded := item.(object)
-		entry := Entry{AtMs: int64(recorded["atMs"].(int)), Kind: EntryKind(recorded["kind"].(string)), Name: t.excerpt(recorded["name"].(string))}
+		entry := result.Entry{AtMs: int64(recorded["atMs"].(int)), Kind: result.EntryKind(recorded["kind"].(string)), Name: t.excerpt(recorded["name"].(string))}
 		if several {
 			entry.Process, _ = recorded["process"].(string)
 		}
@@ -116,7 +117,7 @@ func (t *trial) withoutScratch(text string) string {
 
 // isReserved reports whether a name that a script would keep is rcf's own, in jq or in a report.
 func isReserved(name string) bool {
-	for field := range reflect.TypeFor[Extra]().Fields() {
+	for field := range reflect.TypeFor[result.Extra]().Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key == name {
 			return true
 		}

@@ -15,8 +15,9 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"github.com/rcf/rcf/internal/jsondoc"
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/base/protocol"
 )
 
 // A value is JSON as jq holds it: nil, a bool, a number, a string, a []value or an object.
@@ -138,7 +139,7 @@ func fileText(dir string, name value) value {
 	case err != nil:
 		return err
 	case len(text) > jsondoc.MaxSize:
-		return jsondoc.Faults{jsondoc.TooLarge(path)}
+		return diag.Faults{jsondoc.TooLarge(path)}
 	}
 	return string(jsondoc.Text(text))
 }

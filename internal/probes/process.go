@@ -8,8 +8,8 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/rcf/rcf/internal/procgroup"
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/proc"
+	"github.com/rcf/rcf/internal/base/protocol"
 )
 
 const (
@@ -42,7 +42,7 @@ type arrival struct {
 // A child is a running program whose output is being read.
 type child struct {
 	cmd   *exec.Cmd
-	group *procgroup.Group
+	group *proc.Group
 	// pipes are our ends of its stdout and stderr, and each of drained is closed once one has been read.
 	pipes   []*os.File
 	drained []chan struct{}
@@ -61,7 +61,7 @@ func startChild(cmd *exec.Cmd, readStdout, readStderr func(io.Reader)) (*child, 
 		*output, c.pipes = theirs, append(c.pipes, ours)
 	}
 	var err error
-	if c.group, err = procgroup.Start(cmd); err != nil {
+	if c.group, err = proc.Start(cmd); err != nil {
 		c.closePipes()
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // Limits on a run. Probes mostly wait, so more of them run at once than there are cores.
@@ -21,23 +23,23 @@ type Options struct {
 	Root string
 	// Subject is the command to judge. Without one, Reference is judged, and without that a probe that needs one fails.
 	Subject, Reference []string
-	Waivers            []Waiver
+	Waivers            []result.Waiver
 	// Timeout is each probe's deadline, and Parallel how many run at once. Zero means the default.
 	Timeout  time.Duration
 	Parallel int
 	// Tool names this program in the reports.
 	Tool string
 	// Finished, if set, is called from any goroutine with each report once it is saved.
-	Finished func(index int, report *Report)
+	Finished func(index int, report *result.Report)
 }
 
 // Run runs probes side by side, and returns their reports in the same order.
 // A probe that does not pass is no error. When Run returns, their processes and scratch folders are gone.
-func Run(ctx context.Context, probes []*Probe, options Options) ([]*Report, error) {
+func Run(ctx context.Context, probes []*Probe, options Options) ([]*result.Report, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(options.Parallel, DefaultParallel))
-	reports := make([]*Report, len(probes))
+	reports := make([]*result.Report, len(probes))
 	for i, probe := range probes {
 		group.Go(func() error {
 			if ctx.Err() != nil {
@@ -47,9 +49,9 @@ func Run(ctx context.Context, probes []*Probe, options Options) ([]*Report, erro
 			if err != nil {
 				return err
 			}
-			report.waive(options.Waivers)
+			waive(report, options.Waivers)
 			if probe.Suite.Applied {
-				if err := report.save(options.Root); err != nil {
+				if err := report.Save(options.Root); err != nil {
 					return err
 				}
 			}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // InProbeVariable is set to 1 for every program that a probe starts.
@@ -113,7 +115,7 @@ func (t *trial) runProgram(ctx context.Context, s step) error {
 	var stdout, stderr tail
 	program, err := startChild(t.scratch.command(t.scratch.work(), words), copyTo(&stdout), copyTo(&stderr))
 	if err != nil {
-		return &stopError{Cause: SetUp, Check: "a program did not start", Expected: "a running " + shellquote.Join(words...), Seen: err.Error()}
+		return &stopError{Cause: result.SetUp, Check: "a program did not start", Expected: "a running " + shellquote.Join(words...), Seen: err.Error()}
 	}
 
 	// The subjects are served meanwhile.
@@ -132,9 +134,9 @@ func (t *trial) runProgram(ctx context.Context, s step) error {
 	}
 	_ = program.group.End(pipeGrace) // the state says how it ended
 	t.lastRun = object{"exitCode": program.wait().ExitCode(), "stdout": stdout.String(), "stderr": stderr.String()}
-	t.record(time.Now(), Ran, s.arg(0), nil, t.lastRun)
+	t.record(time.Now(), result.Ran, s.arg(0), nil, t.lastRun)
 	if ctx.Err() != nil {
-		return &stopError{Cause: SetUp, Check: "a program hung", Expected: "the end of " + shellquote.Join(words...), Seen: t.outOfTime()}
+		return &stopError{Cause: result.SetUp, Check: "a program hung", Expected: "the end of " + shellquote.Join(words...), Seen: t.outOfTime()}
 	}
 	return err
 }

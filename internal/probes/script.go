@@ -11,7 +11,7 @@ import (
 	"github.com/itchyny/gojq"
 	"golang.org/x/tools/txtar"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
 )
 
 const (
@@ -31,7 +31,7 @@ type script struct {
 	variables   []string
 	anchors     []string
 	usesSubject bool
-	faults      jsondoc.Faults
+	faults      diag.Faults
 }
 
 // A step is one command of a script.
@@ -87,7 +87,7 @@ func parseScript(file string, text []byte, criteria []string, shared []*gojq.Fun
 }
 
 func (p *parser) fault(at word, message, fix string) {
-	p.faults = append(p.faults, jsondoc.Fault{File: p.file, Line: at.line, Column: at.column, Rule: faultRule, Message: message, Fix: fix})
+	p.faults = append(p.faults, diag.Fault{File: p.file, Line: at.line, Column: at.column, Rule: faultRule, Message: message, Fix: fix})
 }
 
 func (p *parser) readFiles() {
@@ -124,7 +124,7 @@ func (p *parser) readStep(words []word) {
 	}
 	if !known {
 		names := slices.Sorted(maps.Keys(commands()))
-		p.fault(s.name, fmt.Sprintf("unknown command %q", s.name.text), jsondoc.Suggest(s.name.text, names, "use one of "+strings.Join(names, ", ")))
+		p.fault(s.name, fmt.Sprintf("unknown command %q", s.name.text), diag.Suggest(s.name.text, names, "use one of "+strings.Join(names, ", ")))
 		return
 	}
 	if len(s.args) < command.least || len(s.args) > command.most {
@@ -155,7 +155,7 @@ func (p *parser) readExpression(source word) *gojq.Query {
 func (p *parser) vetAnchor(s step) {
 	id := s.arg(0)
 	if !slices.Contains(p.criteria, id) {
-		p.fault(s.args[0], fmt.Sprintf("the blueprint has no criterion %q", id), jsondoc.Suggest(id, p.criteria, "name an acceptance criterion of one of its stories"))
+		p.fault(s.args[0], fmt.Sprintf("the blueprint has no criterion %q", id), diag.Suggest(id, p.criteria, "name an acceptance criterion of one of its stories"))
 	}
 	if !slices.Contains(p.anchors, id) {
 		p.anchors = append(p.anchors, id)

@@ -11,6 +11,7 @@ import (
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/probetest"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -167,7 +168,7 @@ func TestBrokenGatesAreCaught(t *testing.T) {
 			testenv.Must(t, os.WriteFile(definition, []byte(strings.ReplaceAll(string(text), broken.old, broken.new)), 0o666))
 
 			report := project.Run(t, "", filepath.Join(dir, broken.probe))[0]
-			if !slices.ContainsFunc(report.Extra.Failures, func(f probes.Failure) bool { return f.Check == broken.check }) {
+			if !slices.ContainsFunc(report.Extra.Failures, func(f result.Failure) bool { return f.Check == broken.check }) {
 				t.Errorf("%q should fail, but the verdict is %s:\n%s", broken.check, report.Verdict, probetest.Failures(report))
 			}
 		})

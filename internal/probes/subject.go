@@ -10,8 +10,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/rcf/rcf/internal/protocol"
-	"github.com/rcf/rcf/internal/source"
+	"github.com/rcf/rcf/internal/base/protocol"
+	"github.com/rcf/rcf/internal/base/redact"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // mainProcess names a process that the script does not.
@@ -26,25 +27,25 @@ func (t *trial) startSubject(ctx context.Context, name string) error {
 		return fmt.Errorf("the subject's process %q is running already", name)
 	}
 	command, judged := t.options.Subject, &t.report.Subject
-	judged.Kind = ProjectSubject
+	judged.Kind = result.ProjectSubject
 	if command == nil {
 		if t.options.Reference == nil {
-			judged.Kind = NoSubject
-			return &stopError{Cause: SetUp, Check: subjectRequired, Expected: "a subject in " + ConfigPath, Seen: "none"}
+			judged.Kind = result.NoSubject
+			return &stopError{Cause: result.SetUp, Check: subjectRequired, Expected: "a subject in " + ConfigPath, Seen: "none"}
 		}
-		command, judged.Kind = t.options.Reference, ReferenceSubject
+		command, judged.Kind = t.options.Reference, result.ReferenceSubject
 	}
 	judged.Command = nil
 	for _, arg := range command {
-		judged.Command = append(judged.Command, source.WithoutCredentials(arg))
+		judged.Command = append(judged.Command, redact.URL(arg))
 	}
 
 	p, err := t.launch(name, command)
 	if err != nil {
-		return &stopError{Cause: SetUp, Check: "the subject did not start", Expected: "a running " + shellquote.Join(judged.Command...), Seen: err.Error()}
+		return &stopError{Cause: result.SetUp, Check: "the subject did not start", Expected: "a running " + shellquote.Join(judged.Command...), Seen: err.Error()}
 	}
 	t.inUse = name
-	t.record(time.Now(), Process, "started", p, nil)
+	t.record(time.Now(), result.Process, "started", p, nil)
 	if err := t.call(ctx, p, protocol.MethodInitialize, t.greeting()); err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (t *trial) killSubject(ctx context.Context, p *process) error {
 		return err
 	}
 	p.wait()
-	t.record(time.Now(), Process, "killed", p, nil)
+	t.record(time.Now(), result.Process, "killed", p, nil)
 	return nil
 }
 

@@ -9,8 +9,9 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -32,7 +33,7 @@ type Suite struct {
 
 	elicits []blueprint.Elicit
 	files   blueprint.Files
-	faults  jsondoc.Faults
+	faults  diag.Faults
 	// answers holds those of this blueprint and of each applied one, by slug.
 	answers object
 }
@@ -74,11 +75,11 @@ func Read(bp *blueprint.Blueprint) *Suite {
 		probe := &Probe{Suite: s, Name: name, File: bp.Name + "/" + file}
 		probe.script = parseScript(probe.File, bp.Files[file], ids, shared)
 		if !blueprint.IsKebab(name) {
-			probe.script.faults = append(probe.script.faults, jsondoc.Fault{File: probe.File, Rule: faultRule, Message: "has a name that is not in kebab-case", Fix: "rename it"})
+			probe.script.faults = append(probe.script.faults, diag.Fault{File: probe.File, Rule: faultRule, Message: "has a name that is not in kebab-case", Fix: "rename it"})
 		}
 		if s.faults != nil {
 			// Whatever else is wrong may follow from the definitions.
-			probe.script.faults = jsondoc.Faults{{File: probe.File, Rule: faultRule, Message: "cannot use " + s.faults[0].String()}}
+			probe.script.faults = diag.Faults{{File: probe.File, Rule: faultRule, Message: "cannot use " + s.faults[0].String()}}
 		}
 		probe.Description, probe.Anchors, probe.UsesSubject = probe.script.description, probe.script.anchors, probe.script.usesSubject
 		s.Probes = append(s.Probes, probe)
@@ -98,7 +99,7 @@ func (s *Suite) readDefinitions(bp *blueprint.Blueprint) []*gojq.FuncDef {
 		file := Folder + "/" + name + ".jq"
 		definitions, err := parseDefinitions(string(jsondoc.Text(bp.Files[file])), slices.Concat(builtinDefinitions(), shared))
 		if err != nil {
-			s.faults = append(s.faults, jsondoc.Fault{File: bp.Name + "/" + file, Rule: faultRule, Message: err.Error(), Fix: "correct the definitions"})
+			s.faults = append(s.faults, diag.Fault{File: bp.Name + "/" + file, Rule: faultRule, Message: err.Error(), Fix: "correct the definitions"})
 		}
 		shared = append(shared, definitions...)
 	}
@@ -118,12 +119,12 @@ func namesWith(bp *blueprint.Blueprint, extension string) []string {
 }
 
 // Lint finds the mistakes in a blueprint's probes without running them.
-func Lint(bp *blueprint.Blueprint) jsondoc.Faults {
+func Lint(bp *blueprint.Blueprint) diag.Faults {
 	suite := Read(bp)
 	if suite.faults != nil {
 		return suite.faults
 	}
-	var faults jsondoc.Faults
+	var faults diag.Faults
 	for _, probe := range suite.Probes {
 		faults = append(faults, probe.script.faults...)
 	}
@@ -171,7 +172,7 @@ func (s *Suite) Answer(name, text string) (known bool, err error) {
 		if elicit.Matches(name) {
 			answer, problem := elicit.Read(text)
 			if problem != nil {
-				return true, project.InputError("--answer " + name + ": " + problem.Message + "; " + problem.Fix)
+				return true, diag.InputError("--answer " + name + ": " + problem.Message + "; " + problem.Fix)
 			}
 			s.answers[s.Slug].(object)[elicit.ID] = asValue(answer)
 			return true, nil

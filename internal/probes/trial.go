@@ -10,13 +10,15 @@ import (
 	"time"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // A trial is one run of one probe.
 type trial struct {
 	probe   *Probe
 	options Options
-	report  *Report
+	report  *result.Report
 	began   time.Time
 	scratch scratch
 
@@ -37,23 +39,23 @@ type trial struct {
 }
 
 // A stopError is a failure that ends a script. Any other error in one is the script's own mistake.
-type stopError Failure
+type stopError result.Failure
 
 func (e *stopError) Error() string { return e.Check }
 
 // runProbe returns a report whatever the probe does. Its error is ctx's, or a scratch folder that stays.
-func runProbe(ctx context.Context, probe *Probe, options Options) (*Report, error) {
+func runProbe(ctx context.Context, probe *Probe, options Options) (*result.Report, error) {
 	t := &trial{
-		probe: probe, options: options, began: time.Now(), anchor: NoAnchor,
+		probe: probe, options: options, began: time.Now(), anchor: result.NoAnchor,
 		kept: map[string]value{}, compiled: map[*gojq.Query]*gojq.Code{},
 		namespace:    "rcf_" + strings.ToLower(rand.Text()[:12]),
 		conversation: conversation{inbox: make(chan arrival, 256), replies: map[string]*gojq.Query{}},
 	}
-	t.report = &Report{
+	t.report = &result.Report{
 		Slug: probe.Suite.Slug, Probe: probe.Name, RunAt: t.began.UTC().Truncate(time.Millisecond),
-		Engine: Engine{Kind: "cli", Tool: options.Tool, Healthy: true}, Verdict: Pass, Subject: Subject{Kind: NoSubject},
-		Extra: Extra{
-			Format: ReportFormat, BlueprintVersion: probe.Suite.Version, BlueprintDigest: probe.Suite.Digest,
+		Engine: result.Engine{Kind: "cli", Tool: options.Tool, Healthy: true}, Verdict: result.Pass, Subject: result.Subject{Kind: result.NoSubject},
+		Extra: result.Extra{
+			Format: result.Format, BlueprintVersion: probe.Suite.Version, BlueprintDigest: probe.Suite.Digest,
 			Description: probe.Description, Anchors: probe.Anchors,
 		},
 	}
@@ -81,7 +83,7 @@ func (t *trial) play(ctx context.Context) error {
 		return errors.New(faults[0].Advice())
 	}
 	if err := t.scratch.create(t.probe, t.options.Root); err != nil {
-		return &stopError{Cause: SetUp, Check: "there is no scratch folder", Seen: err.Error()}
+		return &stopError{Cause: result.SetUp, Check: "there is no scratch folder", Seen: err.Error()}
 	}
 	for _, s := range t.probe.script.steps {
 		if s.feature != "" && t.hasFeature(s.feature) == s.lacking {
@@ -93,7 +95,7 @@ func (t *trial) play(ctx context.Context) error {
 		}
 	}
 	if t.line = 0; len(t.report.Results) == 0 {
-		return &stopError{Cause: SetUp, Check: "nothing was checked", Expected: "a subject with the features that the checks ask for", Seen: string(encode(t.subject))}
+		return &stopError{Cause: result.SetUp, Check: "nothing was checked", Expected: "a subject with the features that the checks ask for", Seen: string(encode(t.subject))}
 	}
 	return nil
 }
@@ -103,12 +105,12 @@ func (t *trial) conclude(err error) {
 	stop, isStop := errors.AsType[*stopError](err)
 	switch {
 	case isStop:
-		t.fail(Failure(*stop))
+		t.fail(result.Failure(*stop))
 	case errors.Is(err, context.DeadlineExceeded):
-		t.fail(Failure{Cause: SetUp, Check: "the probe ran out of time", Expected: "its end", Seen: t.outOfTime()})
-	case err != nil && t.report.Verdict == Pass:
+		t.fail(result.Failure{Cause: result.SetUp, Check: "the probe ran out of time", Expected: "its end", Seen: t.outOfTime()})
+	case err != nil && t.report.Verdict == result.Pass:
 		// After a broken rule, an expression that fails has most likely tripped over it.
-		t.fail(Failure{Cause: BadScript, Check: "the script has a mistake", Seen: err.Error()})
+		t.fail(result.Failure{Cause: result.BadScript, Check: "the script has a mistake", Seen: err.Error()})
 	}
 }
 
@@ -132,15 +134,15 @@ func (t *trial) state() value {
 }
 
 func (t *trial) pass(check string) {
-	t.report.Results = append(t.report.Results, Result{Anchor: t.anchor, Verdict: Pass, Detail: check})
+	t.report.Results = append(t.report.Results, result.Result{Anchor: t.anchor, Verdict: result.Pass, Detail: check})
 }
 
-func (t *trial) fail(failure Failure) {
+func (t *trial) fail(failure result.Failure) {
 	failure.Check, failure.Expected, failure.Seen = t.excerpt(failure.Check), t.excerpt(failure.Expected), t.excerpt(failure.Seen)
 	failure.File, failure.Line = t.probe.File, t.line
-	anchor := NoAnchor
-	if failure.Cause == BrokenRule {
+	anchor := result.NoAnchor
+	if failure.Cause == result.BrokenRule {
 		anchor, failure.Criterion = t.anchor, t.probe.Suite.describe(t.anchor)
 	}
-	t.report.addFailure(anchor, failure)
+	t.report.AddFailure(anchor, failure)
 }

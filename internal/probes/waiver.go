@@ -5,17 +5,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
-func checkWaivers(waivers []Waiver, ids []string) jsondoc.Faults {
-	var faults jsondoc.Faults
+func checkWaivers(waivers []result.Waiver, ids []string) diag.Faults {
+	var faults diag.Faults
 	waived := map[string]bool{}
 	for i, waiver := range waivers {
-		fault := jsondoc.Fault{File: ConfigPath, Field: jsondoc.Field("waivers").Index(i).Key("probe"), Rule: "waiver"}
+		fault := diag.Fault{File: ConfigPath, Field: diag.Field("waivers").Index(i).Key("probe"), Rule: "waiver"}
 		switch {
 		case !slices.Contains(ids, waiver.Probe):
-			fault.Message, fault.Fix = fmt.Sprintf("%q is no probe of an applied blueprint", waiver.Probe), jsondoc.Suggest(waiver.Probe, ids, "delete the waiver")
+			fault.Message, fault.Fix = fmt.Sprintf("%q is no probe of an applied blueprint", waiver.Probe), diag.Suggest(waiver.Probe, ids, "delete the waiver")
 		case waived[waiver.Probe]:
 			fault.Message, fault.Fix = waiver.Probe+" has an earlier waiver", "delete one of them"
 		default:
@@ -28,8 +29,8 @@ func checkWaivers(waivers []Waiver, ids []string) jsondoc.Faults {
 }
 
 // waive applies the probe's waiver, if it has one, as of the day on which it ran.
-func (r *Report) waive(waivers []Waiver) {
-	at := slices.IndexFunc(waivers, func(w Waiver) bool { return w.Probe == r.ID() })
+func waive(r *result.Report, waivers []result.Waiver) {
+	at := slices.IndexFunc(waivers, func(w result.Waiver) bool { return w.Probe == r.ID() })
 	if at < 0 {
 		return
 	}
@@ -37,13 +38,13 @@ func (r *Report) waive(waivers []Waiver) {
 	r.Extra.Waiver = &waiver
 	switch {
 	case r.RunAt.Format(time.DateOnly) > waiver.Expires:
-		r.addFailure(NoAnchor, Failure{Cause: BadWaiver, File: ConfigPath, Check: "the waiver has expired", Seen: "its last day was " + waiver.Expires + "; delete it, or set a later date"})
-	case r.Verdict == Pass:
-		r.addFailure(NoAnchor, Failure{Cause: BadWaiver, File: ConfigPath, Check: "the waiver is not needed", Seen: "the probe passes; delete its waiver"})
+		r.AddFailure(result.NoAnchor, result.Failure{Cause: result.BadWaiver, File: ConfigPath, Check: "the waiver has expired", Seen: "its last day was " + waiver.Expires + "; delete it, or set a later date"})
+	case r.Verdict == result.Pass:
+		r.AddFailure(result.NoAnchor, result.Failure{Cause: result.BadWaiver, File: ConfigPath, Check: "the waiver is not needed", Seen: "the probe passes; delete its waiver"})
 	case r.Extra.Failures[0].Check != subjectRequired:
-		r.Verdict = Warn
+		r.Verdict = result.Warn
 		for _, failure := range r.Extra.Failures {
-			r.Results[failure.Result].Verdict = Warn
+			r.Results[failure.Result].Verdict = result.Warn
 		}
 	}
 }

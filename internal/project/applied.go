@@ -3,13 +3,13 @@ package project
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // A Basis is where the files of an applied blueprint were found.
@@ -28,7 +28,7 @@ type Applied struct {
 	Record
 	// Sidecar is zero if there is none.
 	Sidecar       Sidecar
-	SidecarFaults jsondoc.Faults
+	SidecarFaults diag.Faults
 	Basis         Basis
 	// Definition is empty, apart from its slug, if the basis is NotFound.
 	Definition *blueprint.Definition
@@ -46,7 +46,7 @@ func (p *Project) readApplied(record Record) *Applied {
 	case err == nil:
 		applied.Sidecar, applied.SidecarFaults = parseSidecar(SidecarPath(record.Slug), raw)
 	case !errors.Is(err, fs.ErrNotExist):
-		applied.SidecarFaults = jsondoc.Faults{unreadable(SidecarPath(record.Slug), err).Fault}
+		applied.SidecarFaults = diag.Faults{unreadable(SidecarPath(record.Slug), err).Fault}
 	}
 
 	if applied.HasCopy() {
@@ -102,7 +102,7 @@ func (a *Applied) Origin() Origin {
 // Load reads the blueprint's files from wherever they were found.
 func (a *Applied) Load() (*blueprint.Blueprint, error) {
 	if a.Basis == NotFound {
-		return nil, InputError(fmt.Sprintf("the files of %s are not at %s, nor on the shelf; add it again from its source", a.Slug, a.Source))
+		return nil, diag.Inputf("the files of %s are not at %s, nor on the shelf; add it again from its source", a.Slug, a.Source)
 	}
 	return blueprint.Load(a.folderName, a.folder)
 }

@@ -9,8 +9,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // CodeIssues checks that each code node's file, and its symbol, still exist.
@@ -21,7 +22,7 @@ func (p *Project) CodeIssues() []Issue {
 			continue
 		}
 		stale := func(rule, message string) {
-			issues = append(issues, Issue{Kind: StaleCode, ID: doc.ID, Path: doc.Path, Fault: jsondoc.Fault{
+			issues = append(issues, Issue{Kind: StaleCode, ID: doc.ID, Path: doc.Path, Fault: diag.Fault{
 				File: doc.Path, Field: "path", Rule: rule, Message: message, Fix: "point the node at where the code is now",
 			}})
 		}
@@ -51,7 +52,7 @@ func (p *Project) holdsSymbol(file, symbol string) bool {
 // A Placeholder is a field that still holds the word todo.
 type Placeholder struct {
 	ID    string
-	Field jsondoc.Field
+	Field diag.Field
 }
 
 // Placeholders lists the fields that are yet to be written.
@@ -62,7 +63,7 @@ func (p *Project) Placeholders() []Placeholder {
 		if !bytes.Contains(bytes.ToLower(doc.Text), []byte("todo")) {
 			continue
 		}
-		doc.EachString(func(field jsondoc.Field, value string) {
+		doc.EachString(func(field diag.Field, value string) {
 			if todo.MatchString(value) {
 				found = append(found, Placeholder{doc.ID, field})
 			}

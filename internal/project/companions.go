@@ -3,8 +3,9 @@ package project
 import (
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // PinsPath is the file of the project's chosen companions.
@@ -14,7 +15,7 @@ const PinsPath = "rcf/companions.json"
 type Pins struct {
 	SchemaVersion int            `json:"schemaVersion"`
 	Roles         map[string]Pin `json:"roles"`
-	Faults        jsondoc.Faults `json:"-"`
+	Faults        diag.Faults    `json:"-"`
 
 	stored jsondoc.Raw
 }

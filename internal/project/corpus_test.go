@@ -5,8 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -22,7 +23,7 @@ func eachSample(t *testing.T, pattern string, check func(file string, raw []byte
 	}
 }
 
-func schemaFaults(schema, file string, raw []byte) jsondoc.Faults {
+func schemaFaults(schema, file string, raw []byte) diag.Faults {
 	doc, faults := jsondoc.Parse(file, raw)
 	return append(faults, blueprint.Schema(schema).Check(doc)...)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // PrepareChecks starts to compile the schemas that every project needs, in the order of their use, and then any others.

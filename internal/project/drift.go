@@ -6,8 +6,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // A State is a way in which a file is not as its blueprint has it.

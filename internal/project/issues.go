@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // An IssueKind is a family of things that can be wrong with a tree.
@@ -33,7 +33,7 @@ const (
 
 // An Issue is a fault in a tree.
 type Issue struct {
-	jsondoc.Fault
+	diag.Fault
 	Kind IssueKind
 	// ID is that of the document or blueprint at fault, and Path is its file in the project.
 	ID, Path string
@@ -49,18 +49,18 @@ func unreadable(file string, err error) Issue {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return Issue{Kind: IOFailure, Path: file, Fault: jsondoc.Fault{
+	return Issue{Kind: IOFailure, Path: file, Fault: diag.Fault{
 		File: file, Rule: ruleIO, Message: "cannot be read: " + err.Error(), Fix: "make it readable, and keep it inside the project",
 	}}
 }
 
 // AsIssues classes the faults that a file has when taken alone.
-func AsIssues(id, path string, faults jsondoc.Faults) []Issue {
+func AsIssues(id, path string, faults diag.Faults) []Issue {
 	issues := make([]Issue, len(faults))
 	for i, fault := range faults {
 		issues[i] = Issue{Fault: fault, Kind: Validation, ID: id, Path: path}
 		switch fault.Rule {
-		case jsondoc.RuleSyntax, jsondoc.RuleLimit:
+		case diag.RuleSyntax, diag.RuleLimit:
 			issues[i].Kind = ParseFailure
 		case ruleIO:
 			issues[i].Kind = IOFailure
@@ -89,7 +89,7 @@ func (p *Project) missingFiles() []Issue {
 	missing := func(id, path, fix string) {
 		isUnreadable := func(issue Issue) bool { return strings.HasPrefix(path, issue.Path) }
 		if p.Documents()[path] == nil && !slices.ContainsFunc(p.unreadable, isUnreadable) {
-			issues = append(issues, Issue{Kind: MissingFile, ID: id, Path: path, Fault: jsondoc.Fault{File: path, Message: "is missing", Fix: fix}})
+			issues = append(issues, Issue{Kind: MissingFile, ID: id, Path: path, Fault: diag.Fault{File: path, Message: "is missing", Fix: fix}})
 		}
 	}
 	for _, root := range p.Manifest.Roots() {
@@ -109,7 +109,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 	sidecar := SidecarPath(applied.Slug)
 	issues := AsIssues(applied.Slug, sidecar, applied.SidecarFaults)
 	report := func(kind IssueKind, file, message, fix string) {
-		issues = append(issues, Issue{Kind: kind, ID: applied.Slug, Path: file, Fault: jsondoc.Fault{
+		issues = append(issues, Issue{Kind: kind, ID: applied.Slug, Path: file, Fault: diag.Fault{
 			File: file, Message: message, Fix: fix, Warning: kind != MissingFile,
 		}})
 	}
@@ -138,8 +138,8 @@ func (p *Project) pinIssues() []Issue {
 	issues := AsIssues("", PinsPath, p.Pins.Faults)
 	for _, role := range slices.Sorted(maps.Keys(p.Pins.Roles)) {
 		if provider := p.Pins.Roles[role].Provider; provider != "" && !p.CanFill(role, provider) {
-			issues = append(issues, Issue{Kind: BrokenReference, Path: PinsPath, Cites: provider, Fault: jsondoc.Fault{
-				File: PinsPath, Field: jsondoc.Field("roles").Key(role), Rule: "resolveTo:companion",
+			issues = append(issues, Issue{Kind: BrokenReference, Path: PinsPath, Cites: provider, Fault: diag.Fault{
+				File: PinsPath, Field: diag.Field("roles").Key(role), Rule: "resolveTo:companion",
 				Message: fmt.Sprintf("no applied or shelf blueprint named %q fills this role", provider), Fix: "apply it, or unset the pin",
 			}})
 		}
@@ -151,7 +151,7 @@ func (p *Project) topicIssues() []Issue {
 	var issues []Issue
 	for _, topic := range p.Topics() {
 		if topic.Contested() {
-			issues = append(issues, Issue{Kind: ContestedTopic, ID: topic.Name, Path: ManifestPath, Fault: jsondoc.Fault{
+			issues = append(issues, Issue{Kind: ContestedTopic, ID: topic.Name, Path: ManifestPath, Fault: diag.Fault{
 				File: ManifestPath, Warning: true,
 				Message: fmt.Sprintf("%s each decide %q, and no resolution says which holds", strings.Join(topic.Claimants(), " and "), topic.Name),
 				Fix:     "supersede the topic, or add one of them again with --resolve",

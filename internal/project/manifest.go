@@ -7,8 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // ManifestPath is the file that makes a folder a project.
@@ -28,8 +29,8 @@ type Manifest struct {
 
 	members jsondoc.Object
 	// faults runs the schema, which commands that only look at the records can do without.
-	faults     func() jsondoc.Faults
-	pathFaults jsondoc.Faults
+	faults     func() diag.Faults
+	pathFaults diag.Faults
 }
 
 // A RootDocument is one of the three documents that a project has exactly one of.
@@ -79,7 +80,7 @@ func parseManifest(raw []byte) (*Manifest, error) {
 		return nil, faults
 	}
 	manifest := &Manifest{}
-	manifest.faults = sync.OnceValue(func() jsondoc.Faults { return append(blueprint.Schema("manifest").Check(doc), manifest.pathFaults...) })
+	manifest.faults = sync.OnceValue(func() diag.Faults { return append(blueprint.Schema("manifest").Check(doc), manifest.pathFaults...) })
 	var isObject bool
 	if manifest.members, isObject = jsondoc.AsObject(doc.Text); !isObject {
 		return nil, manifest.faults()
@@ -88,13 +89,13 @@ func parseManifest(raw []byte) (*Manifest, error) {
 	records, _ := jsondoc.AsArray(manifest.members.Get("blueprints"))
 	for i, stored := range records {
 		manifest.Blueprints[i].stored = stored
-		manifest.checkPaths(jsondoc.Field("blueprints").Index(i), manifest.Blueprints[i])
+		manifest.checkPaths(diag.Field("blueprints").Index(i), manifest.Blueprints[i])
 	}
 	resolutions, _ := jsondoc.AsArray(manifest.members.Get("resolutions"))
 	for i, stored := range resolutions {
 		manifest.Resolutions[i].stored = stored
 	}
-	for key, root := range map[jsondoc.Field]RootDocument{"prd": manifest.PRD, "tad": manifest.TAD, "bs": manifest.BS} {
+	for key, root := range map[diag.Field]RootDocument{"prd": manifest.PRD, "tad": manifest.TAD, "bs": manifest.BS} {
 		if blueprint.Escapes(root.Path) {
 			manifest.refusePath(key.Key("path"), "name a file inside rcf/")
 		}
@@ -105,7 +106,7 @@ func parseManifest(raw []byte) (*Manifest, error) {
 // RulePath marks a manifest path that leads where no document can be.
 const RulePath = "path"
 
-func (m *Manifest) checkPaths(field jsondoc.Field, record Record) {
+func (m *Manifest) checkPaths(field diag.Field, record Record) {
 	for i, contribution := range record.Contributions {
 		if contribution.Path != "" && !isDocumentPath(contribution.Path) {
 			m.refusePath(field.Key("contributions").Index(i).Key("path"), "name a document, such as rcf/adrs/adr-001-my-blueprint.json")
@@ -113,8 +114,8 @@ func (m *Manifest) checkPaths(field jsondoc.Field, record Record) {
 	}
 }
 
-func (m *Manifest) refusePath(field jsondoc.Field, fix string) {
-	m.pathFaults = append(m.pathFaults, jsondoc.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "leaves the project's documents", Fix: fix})
+func (m *Manifest) refusePath(field diag.Field, fix string) {
+	m.pathFaults = append(m.pathFaults, diag.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "leaves the project's documents", Fix: fix})
 }
 
 func isDocumentPath(file string) bool {
@@ -129,8 +130,8 @@ func IsDocumentFolder(folder string) bool {
 
 // Unsafe returns the faults that would make a rewrite of the manifest lose
 // something, or lead a change to files that are not the project's.
-func (m *Manifest) Unsafe() jsondoc.Faults {
-	var unsafe jsondoc.Faults
+func (m *Manifest) Unsafe() diag.Faults {
+	var unsafe diag.Faults
 	for _, fault := range m.faults() {
 		field := string(fault.Field)
 		inLists := strings.HasPrefix(field, "blueprints") || strings.HasPrefix(field, "resolutions")

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rcf/rcf/internal/jsondoc"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 func FuzzManifest(f *testing.F) {

@@ -2,14 +2,14 @@ package project
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // A Project is an rcf/ tree as it was read.
@@ -28,11 +28,11 @@ type Project struct {
 	unreadable []Issue
 }
 
-// Read reads the project in files. Its error is [jsondoc.Faults] if the manifest cannot be parsed.
+// Read reads the project in files. Its error is [diag.Faults] if the manifest cannot be parsed.
 func Read(root string, files fs.FS, shelf blueprint.Shelf) (*Project, error) {
 	raw, err := jsondoc.ReadFile(files, ManifestPath)
 	if err != nil {
-		return nil, jsondoc.Faults{unreadable(ManifestPath, err).Fault}
+		return nil, diag.Faults{unreadable(ManifestPath, err).Fault}
 	}
 	return ReadWithManifest(root, files, shelf, raw)
 }
@@ -89,7 +89,7 @@ func (p *Project) Lookup(slug string) (*Applied, error) {
 	if len(p.Applied) > 0 {
 		fix = "the applied blueprints are " + strings.Join(p.Slugs(), ", ")
 	}
-	return nil, InputError(fmt.Sprintf("%q is not applied; %s", slug, jsondoc.Suggest(slug, p.Slugs(), fix)))
+	return nil, diag.Inputf("%q is not applied; %s", slug, diag.Suggest(slug, p.Slugs(), fix))
 }
 
 // Choose looks up the slugs that a user typed. None means all.
@@ -109,11 +109,6 @@ func (p *Project) Choose(slugs []string) ([]*Applied, error) {
 	}
 	return chosen, nil
 }
-
-// An InputError is a request that names something wrongly. It says what to do instead.
-type InputError string
-
-func (e InputError) Error() string { return string(e) }
 
 // Slugs lists the applied blueprints.
 func (p *Project) Slugs() []string {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 type target struct {
@@ -39,7 +39,7 @@ func crossCheck(docs []*blueprint.Document) []Issue {
 }
 
 func (x *index) report(kind IssueKind, doc *blueprint.Document, at blueprint.Mention, rule, message, fix string) *Issue {
-	x.issues = append(x.issues, Issue{Kind: kind, ID: doc.ID, Path: doc.Path, Cites: at.ID, Fault: jsondoc.Fault{
+	x.issues = append(x.issues, Issue{Kind: kind, ID: doc.ID, Path: doc.Path, Cites: at.ID, Fault: diag.Fault{
 		File: doc.Source, Field: at.Field, Rule: rule, Message: message, Fix: fix,
 	}})
 	return &x.issues[len(x.issues)-1]
@@ -103,10 +103,10 @@ func (x *index) checkBuildOrder(docs []*blueprint.Document) {
 
 // A Citation is a place where a document names an id.
 type Citation struct {
-	Document string        `json:"document"`
-	Path     string        `json:"path"`
-	Field    jsondoc.Field `json:"field"`
-	ID       string        `json:"id"`
+	Document string     `json:"document"`
+	Path     string     `json:"path"`
+	Field    diag.Field `json:"field"`
+	ID       string     `json:"id"`
 }
 
 // Citations finds each string, in any field of any document, that is one of ids.
@@ -121,7 +121,7 @@ func (p *Project) Citations(ids map[string]bool) []Citation {
 		for _, item := range doc.Items {
 			own[item.ID] = true
 		}
-		doc.EachString(func(field jsondoc.Field, value string) {
+		doc.EachString(func(field diag.Field, value string) {
 			if ids[value] && !own[value] {
 				citations = append(citations, Citation{doc.ID, doc.Path, field, value})
 			}

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/jsondoc"
 )
 
 // SidecarFormat is the version of the sidecars that this program writes. rcf-lite's have none.
@@ -109,7 +110,7 @@ func (s Sidecar) Encode() []byte {
 	return jsondoc.Format(s)
 }
 
-func parseSidecar(file string, raw []byte) (Sidecar, jsondoc.Faults) {
+func parseSidecar(file string, raw []byte) (Sidecar, diag.Faults) {
 	var sidecar Sidecar
 	doc, faults := jsondoc.Parse(file, raw)
 	if faults != nil {

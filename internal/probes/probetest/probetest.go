@@ -23,7 +23,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/kballard/go-shellquote"
 
-	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -85,7 +85,7 @@ func (p Project) Command(args ...string) *exec.Cmd {
 
 // Run runs probes against the reference with a fault, or against the reference itself if fault is "".
 // The arguments are those of probe run.
-func (p Project) Run(t testing.TB, fault string, args ...string) []*probes.Report {
+func (p Project) Run(t testing.TB, fault string, args ...string) []*result.Report {
 	t.Helper()
 	if fault != "" {
 		self, err := os.Executable()
@@ -100,7 +100,7 @@ func (p Project) Run(t testing.TB, fault string, args ...string) []*probes.Repor
 	output, exit := cmd.Output()
 	var run struct {
 		OK      bool             `json:"ok"`
-		Reports []*probes.Report `json:"reports"`
+		Reports []*result.Report `json:"reports"`
 	}
 	if err := json.Unmarshal(output, &run); err != nil || len(run.Reports) == 0 || run.OK != (exit == nil) {
 		t.Fatalf("probe run: %v\n%s%s", errors.Join(exit, err), output, &stderr)
@@ -112,7 +112,7 @@ func (p Project) Run(t testing.TB, fault string, args ...string) []*probes.Repor
 func (p Project) Passes(t testing.TB, quirk string, args ...string) {
 	t.Helper()
 	for _, report := range p.Run(t, quirk, args...) {
-		if report.Verdict != probes.Pass {
+		if report.Verdict != result.Pass {
 			t.Errorf("%s does not pass:\n%s", report.ID(), Failures(report))
 		}
 	}
@@ -122,13 +122,13 @@ func (p Project) Passes(t testing.TB, quirk string, args ...string) {
 func (p Project) Catches(t testing.TB, probe, fault, check string) {
 	t.Helper()
 	report := p.Run(t, fault, probe)[0]
-	if failures := report.Extra.Failures; report.Verdict != probes.Fail || failures[0].Cause != probes.BrokenRule || failures[0].Check != check {
+	if failures := report.Extra.Failures; report.Verdict != result.Fail || failures[0].Cause != result.BrokenRule || failures[0].Check != check {
 		t.Errorf("%s should first fail the check %q, but its verdict is %s:\n%s", probe, check, report.Verdict, Failures(report))
 	}
 }
 
 // Failures spells why a report is no pass.
-func Failures(report *probes.Report) string {
+func Failures(report *result.Report) string {
 	var text strings.Builder
 	for _, failure := range report.Extra.Failures {
 		fmt.Fprintf(&text, "%s, line %d: %s\n", failure.Cause, failure.Line, report.Results[failure.Result].Detail)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"github.com/rcf/rcf/internal/protocol"
+	"github.com/rcf/rcf/internal/base/protocol"
 )
 
 //go:embed proxy.jq

@@ -1,0 +1,123 @@
+package source
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/redact"
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// A Finder loads blueprints for one project.
+type Finder struct {
+	Shelf blueprint.Shelf
+	// Root is the project's folder, which need not exist yet.
+	Root string
+	// Locate makes a path that the user typed absolute.
+	Locate func(typed string) string
+}
+
+// Find loads the blueprint that a user named.
+func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, project.Origin, error) {
+	if slug, isStock := strings.CutPrefix(typed, "@stock/"); isStock {
+		return f.fromShelf(slug)
+	}
+	if blueprint.IsKebab(typed) {
+		return f.fromSlug(typed)
+	}
+	if address, isGit := strings.CutPrefix(typed, gitPrefix); isGit {
+		return f.fromGit(ctx, parseGit(address))
+	}
+	prefix, slug, _ := strings.Cut(typed, ":")
+	switch {
+	case typed == "":
+		return refuse("the source is empty; name a shelf blueprint, a folder or git+URL")
+	case strings.HasPrefix(typed, "@"):
+		return refuse("%s is not a source: @stock/ is the only scope; name a folder or git+URL instead", typed)
+	case strings.HasPrefix(slug, "//"):
+		return refuse("a URL needs git+ before it: git+%s", redact.URL(typed))
+	case len(prefix) > 1 && blueprint.IsKebab(prefix) && blueprint.IsKebab(slug):
+		return refuse("%s names a library of rcf-lite, which rcf does not read; name the blueprint's folder or git+URL instead", typed)
+	}
+	return f.fromFolder(blueprint.CleanPath(typed), f.Locate(typed))
+}
+
+// Follow loads what a recorded origin holds now.
+func (f Finder) Follow(ctx context.Context, origin project.Origin) (*blueprint.Blueprint, project.Origin, error) {
+	switch origin.Kind {
+	case project.FromShelf:
+		return f.fromShelf(origin.Location)
+	case project.FromGit:
+		origin.Location = f.storedGitLocation(origin.Location)
+		return f.fromGit(ctx, origin)
+	}
+	return f.fromFolder(origin.Location, f.resolve(origin.Location))
+}
+
+func refuse(format string, args ...any) (*blueprint.Blueprint, project.Origin, error) {
+	return nil, project.Origin{}, diag.Inputf(format, args...)
+}
+
+// fromSlug takes a slug that the shelf lacks to mean the project's copy.
+func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, project.Origin, error) {
+	folder := project.CopyPath(slug)
+	if _, shelved := f.Shelf.Folder(slug); !shelved {
+		if _, err := os.Stat(filepath.Join(f.resolve(folder), blueprint.DefinitionFile)); err == nil {
+			return f.fromFolder(folder, f.resolve(folder))
+		}
+	}
+	return f.fromShelf(slug)
+}
+
+func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, project.Origin, error) {
+	folder, shelved := f.Shelf.Folder(slug)
+	if !shelved {
+		slugs := f.Shelf.Slugs(func(*blueprint.Definition) bool { return true })
+		fix := diag.Suggest(slug, slugs, "it has "+strings.Join(slugs, ", "))
+		if _, err := os.Stat(filepath.Join(f.Locate(slug), blueprint.DefinitionFile)); err == nil {
+			fix = "for the folder of that name, write ./" + slug
+		}
+		return refuse("the shelf has no blueprint %q; %s", slug, fix)
+	}
+	bp, err := blueprint.Load(slug, folder)
+	return bp, project.Origin{Kind: project.FromShelf, Location: slug}, err
+}
+
+func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, project.Origin, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return refuse("there is no folder %s; name the one that holds a %s", name, blueprint.DefinitionFile)
+	case info.IsDir():
+	case filepath.Base(path) == blueprint.DefinitionFile:
+		name, path = filepath.Dir(name), filepath.Dir(path)
+	default:
+		return refuse("%s is a file; name the folder that holds a %s", name, blueprint.DefinitionFile)
+	}
+	bp, err := blueprint.Load(filepath.ToSlash(filepath.Clean(name)), project.Confined(path))
+	return bp, project.Origin{Kind: project.FromPath, Location: f.portable(path)}, err
+}
+
+// portable spells a path from the project's root if the two travel together, and in full otherwise.
+func (f Finder) portable(path string) string {
+	top := f.Root
+	for dir := f.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			top = dir
+			break
+		}
+	}
+	if inside, err := filepath.Rel(top, path); err == nil && filepath.IsLocal(inside) {
+		path, _ = filepath.Rel(f.Root, path) // both are under top
+	}
+	return filepath.ToSlash(path)
+}
+
+// resolve undoes portable.
+func (f Finder) resolve(stored string) string {
+	return (&project.Project{Root: f.Root}).Resolve(stored)
+}

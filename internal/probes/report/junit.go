@@ -1,0 +1,121 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rcf/rcf/internal/probes/result"
+)
+
+type junitCounts struct {
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+type junitFile struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    seconds       `xml:"time,attr"`
+	Failure *junitOutcome `xml:"failure"`
+	Error   *junitOutcome `xml:"error"`
+	Skipped *junitOutcome `xml:"skipped"`
+	Stdout  string        `xml:"system-out,omitempty"`
+	Stderr  string        `xml:"system-err,omitempty"`
+}
+
+type junitOutcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// seconds holds milliseconds, and is written as seconds.
+type seconds int64
+
+func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", float64(s)/1000), nil }
+
+// JUnit returns JUnit XML, with a suite for each blueprint and a case for each probe.
+func (s Summary) JUnit() ([]byte, error) {
+	file := junitFile{Name: "rcf probes"}
+	for _, b := range s.Blueprints {
+		suite := junitSuite{Name: b.Slug}
+		for _, probe := range s.probesOf(b) {
+			test := newJUnitCase(b.Slug, probe)
+			suite.Cases = append(suite.Cases, test)
+			suite.count(test)
+			file.count(test)
+		}
+		if suite.Tests > 0 {
+			file.Suites = append(file.Suites, suite)
+		}
+	}
+	text, err := xml.MarshalIndent(file, "", "  ")
+	return slices.Concat([]byte(xml.Header), text, []byte("\n")), err
+}
+
+func (c *junitCounts) count(test junitCase) {
+	c.Tests++
+	c.Time += test.Time
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
+
+func newJUnitCase(slug string, probe Probe) junitCase {
+	test := junitCase{Class: slug, Name: visible(probe.Name)}
+	if probe.Status == NotRun || probe.Status == Stale {
+		test.Skipped = &junitOutcome{Message: visible(strings.TrimSuffix(probe.Status.Label()+": "+probe.Reason, ": "))}
+		return test
+	}
+	var lines []string
+	if subject := probe.Subject(); subject != "" {
+		lines = append(lines, "subject: "+subject)
+	}
+	for _, check := range probe.Checks() {
+		lines = append(lines, string(check.Status)+" "+check.Check)
+	}
+	test.Time = seconds(probe.Report.Extra.DurationMs)
+	test.Stdout, test.Stderr = inertInJUnit(strings.Join(lines, "\n")), inertInJUnit(probe.Report.Extra.Stderr)
+
+	outcome := &junitOutcome{Text: inertInJUnit(probe.explanation())}
+	if failures := probe.Failures(); len(failures) > 0 {
+		outcome.Message, outcome.Type = visible(failures[0].Headline()), visible(string(failures[0].Cause))
+	}
+	switch {
+	case probe.Status == Warn:
+		test.Skipped = &junitOutcome{Message: visible(probe.Waiver()), Text: outcome.Text}
+	case probe.Status == Fail && (outcome.Type == string(result.SetUp) || outcome.Type == string(result.BadScript)):
+		test.Error = outcome
+	case probe.Status == Fail:
+		test.Failure = outcome
+	}
+	return test
+}
+
+// inertInJUnit also spoils the tag by which a test's output makes Jenkins and GitLab attach a file.
+func inertInJUnit(text string) string {
+	return strings.ReplaceAll(visible(text), "[[ATTACHMENT|", `[[ATTACHMENT\u007c`)
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/result"
+)
+
+// A Status is what is known of a probe or a criterion.
+type Status string
+
+// The first three are verdicts.
+const (
+	Pass Status = "pass"
+	Warn Status = "warn"
+	Fail Status = "fail"
+	// Stale is a verdict on something other than the blueprint as it is now.
+	Stale Status = "stale"
+	// NotRun is a probe with no report.
+	NotRun Status = "notRun"
+	// Unjudged is a criterion whose probe has not run, or could not get to the end.
+	Unjudged Status = "unjudged"
+	// Uncovered is a criterion that no probe names.
+	Uncovered Status = "uncovered"
+)
+
+// worstFirst ranks the statuses: a criterion has the worst that any of its probes gives it.
+var worstFirst = []Status{Fail, Warn, Stale, NotRun, Unjudged, Pass, Uncovered}
+
+// Label is the status in words.
+func (s Status) Label() string {
+	return cmp.Or(map[Status]string{NotRun: "not run", Uncovered: "no probe"}[s], string(s))
+}
+
+// A Summary is all that a report shows.
+type Summary struct {
+	Project    string      `json:"project"`
+	Blueprints []Blueprint `json:"blueprints"`
+	// OfRun is set if the reports are those of one run, which may have chosen only some probes.
+	OfRun bool `json:"-"`
+}
+
+// A Blueprint is one applied blueprint, with the state of its probes and criteria.
+type Blueprint struct {
+	Slug     string      `json:"slug"`
+	Version  string      `json:"version"`
+	Probes   []Probe     `json:"probes"`
+	Criteria []Criterion `json:"criteria"`
+	// Unrunnable are rcf-lite's probe modules. They count for nothing.
+	Unrunnable []probes.NotRun `json:"unrunnable,omitempty"`
+}
+
+// A Probe is a script and its latest report.
+type Probe struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitzero"`
+	Status      Status   `json:"status"`
+	Anchors     []string `json:"anchors"`
+	// Reason says why the status is Stale.
+	Reason string `json:"reason,omitzero"`
+	// Verdict, RunAt and Judged are the report's, even if it is stale.
+	Verdict result.Verdict `json:"verdict,omitzero"`
+	RunAt   time.Time      `json:"runAt,omitzero"`
+	Judged  result.Subject `json:"subject,omitzero"`
+	// File is where the report is saved, from the project's root.
+	File   string         `json:"file,omitzero"`
+	Report *result.Report `json:"-"`
+	// Rerun is the command that runs it.
+	Rerun string `json:"-"`
+}
+
+// A Criterion is an acceptance criterion, with the names of the probes that check it.
+type Criterion struct {
+	ID          string   `json:"id"`
+	Description string   `json:"description"`
+	Status      Status   `json:"status"`
+	Probes      []string `json:"probes"`
+}
+
+// Add lays a blueprint's reports against it. rerun spells the command that runs a probe.
+func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(Probe) string) {
+	b := Blueprint{Slug: suite.Slug, Version: suite.Version, Probes: []Probe{}, Criteria: []Criterion{}, Unrunnable: suite.NotRun}
+	for _, script := range suite.Probes {
+		probe := b.newProbe(script.Name)
+		probe.Description, probe.Anchors = script.Description, append(probe.Anchors, script.Anchors...)
+		b.Probes = append(b.Probes, probe)
+	}
+	// Oldest first, so that a copy which someone left beside a report does not stand for it.
+	for _, report := range slices.SortedStableFunc(slices.Values(reports), func(x, y *result.Report) int { return x.RunAt.Compare(y.RunAt) }) {
+		b.attach(report, suite.Digest)
+	}
+	for i, probe := range b.Probes {
+		b.Probes[i].Rerun = rerun(probe)
+	}
+	for _, criterion := range suite.Criteria {
+		b.Criteria = append(b.Criteria, b.judgeCriterion(criterion.ID, criterion.Description))
+	}
+	s.Blueprints = append(s.Blueprints, b)
+}
+
+func (b *Blueprint) newProbe(name string) Probe {
+	return Probe{ID: b.Slug + "/" + name, Name: name, Status: NotRun, Anchors: []string{}}
+}
+
+func (b *Blueprint) attach(report *result.Report, digest string) {
+	at := slices.IndexFunc(b.Probes, func(p Probe) bool { return p.Name == report.Probe })
+	orphan := at < 0
+	if orphan {
+		at, b.Probes = len(b.Probes), append(b.Probes, b.newProbe(report.Probe))
+	}
+	probe := &b.Probes[at]
+	probe.Report, probe.File, probe.Status = report, result.Path(b.Slug, report.Probe), Stale
+	probe.Verdict, probe.RunAt, probe.Judged = report.Verdict, report.RunAt, report.Subject
+	switch version := report.Extra.BlueprintVersion; {
+	case report.Extra.Format == 0:
+		probe.Reason = "rcf-lite wrote it, about its own fixture"
+	case version != b.Version:
+		probe.Reason = "it is from version " + version + ", and " + b.Version + " is applied"
+	case orphan:
+		probe.Reason = "the blueprint no longer has this probe"
+	case report.Extra.BlueprintDigest != digest:
+		probe.Reason = "the blueprint has changed since, under the same version"
+	default:
+		probe.Status = Status(report.Verdict)
+	}
+}
+
+func (b *Blueprint) judgeCriterion(id, description string) Criterion {
+	criterion := Criterion{ID: id, Description: description, Status: Uncovered, Probes: []string{}}
+	for _, probe := range b.Probes {
+		if slices.Contains(probe.Anchors, id) {
+			criterion.Probes = append(criterion.Probes, probe.Name)
+			criterion.Status = worse(criterion.Status, probe.statusOf(id))
+		}
+	}
+	return criterion
+}
+
+// statusOf is what the probe says of one of its criteria. A probe that was cut short proves no pass.
+func (p Probe) statusOf(anchor string) Status {
+	switch p.Status {
+	case NotRun:
+		return Unjudged
+	case Stale:
+		return Stale
+	}
+	status := Uncovered
+	for _, check := range p.Checks() {
+		switch {
+		case check.Cause == result.SetUp || check.Cause == result.BadScript:
+			status = worse(status, Unjudged)
+		case check.Anchor == anchor && check.Cause != result.BadWaiver:
+			status = worse(status, check.Status)
+		}
+	}
+	if status == Uncovered {
+		return Unjudged
+	}
+	return status
+}
+
+func worse(a, b Status) Status {
+	return worstFirst[min(slices.Index(worstFirst, a), slices.Index(worstFirst, b))]
+}
+
+// Covered counts the criteria that have a probe.
+func (b Blueprint) Covered() int { return len(b.Criteria) - b.CriterionTally()[Uncovered] }
+
+// Probes lists the probes of all blueprints that the summary is about.
+func (s Summary) Probes() []Probe {
+	var all []Probe
+	for _, b := range s.Blueprints {
+		all = append(all, s.probesOf(b)...)
+	}
+	return all
+}
+
+// probesOf leaves out the probes that a run did not choose.
+func (s Summary) probesOf(b Blueprint) []Probe {
+	return slices.DeleteFunc(slices.Clone(b.Probes), func(p Probe) bool { return s.OfRun && p.Status == NotRun })
+}
+
+// OK reports whether there are probes, and each has a current report that passes or is waived.
+func (s Summary) OK() bool {
+	tally := s.ProbeTally()
+	return tally.Total() > 0 && tally[Pass]+tally[Warn] == tally.Total()
+}

@@ -1,0 +1,81 @@
+package result
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/project"
+)
+
+// Path is a probe's report, from the project's root.
+func Path(slug, probe string) string {
+	return path.Join(project.ReportsPath(slug), probe+".json")
+}
+
+// LoadAll reads a blueprint's saved reports from a project's files, by probe name.
+// Each file that is no report is a fault. rcf-lite's reports load with Extra.Format 0.
+func LoadAll(files fs.FS, slug string) ([]*Report, diag.Faults) {
+	names, _ := fs.Glob(files, Path(slug, "*")) // a slug holds no pattern
+	var reports []*Report
+	var faults diag.Faults
+	for _, name := range names {
+		report, err := Load(files, name)
+		if err != nil {
+			faults = append(faults, diag.Fault{File: name, Message: "is not a probe's report: " + err.Error(), Fix: "run the probe again, or delete the file"})
+			continue
+		}
+		reports = append(reports, report)
+	}
+	return reports, faults
+}
+
+// Load reads one saved report.
+func Load(files fs.FS, name string) (*Report, error) {
+	raw, err := jsondoc.ReadFile(files, name)
+	if err != nil {
+		return nil, err
+	}
+	var report Report
+	if err := json.Unmarshal(jsondoc.Text(raw), &report, jsontext.AllowDuplicateNames(true)); err != nil {
+		return nil, err
+	}
+	if report.Verdict != Pass && report.Verdict != Warn && report.Verdict != Fail {
+		return nil, errors.New("its aggregateVerdict is not pass, warn or fail")
+	}
+	return &report, nil
+}
+
+// Save writes the report under a project's root, whole or not at all.
+func (r *Report) Save(root string) error {
+	if err := replaceFile(root, Path(r.Slug, r.Probe), jsondoc.Format(r)); err != nil {
+		return fmt.Errorf("save the report of %s: %w", r.ID(), err)
+	}
+	return nil
+}
+
+// replaceFile follows no symlink out of the root. It does not sync: a report that a power cut empties is no pass.
+func replaceFile(root, name string, data []byte) error {
+	files, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	if err := files.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	draft := name + "." + rand.Text() + ".tmp"
+	defer files.Remove(draft) //nolint:errcheck // once it is renamed, it is not there
+	if err := files.WriteFile(draft, data, 0o666); err != nil {
+		return err
+	}
+	return files.Rename(draft, name)
+}
