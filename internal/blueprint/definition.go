@@ -27,6 +27,8 @@ type Definition struct {
 	StandardsTrace []Standard       `json:"standardsTrace,omitzero"`
 	Elicits        []Elicit         `json:"elicits,omitzero"`
 	Contributions  []Contribution   `json:"contributions"`
+	// RunsOnReference means that a project with this blueprint runs on rcf's own job runner.
+	RunsOnReference bool `json:"runsOnReference,omitzero"`
 }
 
 // A Gate keeps a blueprint out of a project that has none of its capabilities.
