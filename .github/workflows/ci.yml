@@ -20,6 +20,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # The corpus tests read rcf-lite's own files from beside the checkout, and a hosted runner has none.
       - run: .ci/run
         env:
