@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io/fs"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,26 +91,21 @@ func swap(ts *testscript.TestScript, _ bool, args []string) {
 
 // serves runs a program that never exits until it has printed some text: serves TEXT PROGRAM [ARG...]
 func serves(ts *testscript.TestScript, _ bool, args []string) {
-	output, input, err := os.Pipe()
-	ts.Check(err)
-	defer output.Close()
 	cmd := exec.Command(args[1], args[2:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), input, input
+	cmd.Dir = ts.MkAbs(".")
 	cmd.Env = append(os.Environ(), "REDIS_URL="+ts.Getenv("REDIS_URL"), "TMPDIR="+ts.Getenv("TMPDIR"))
-	group, err := proc.Start(cmd)
-	input.Close()
-	ts.Check(err)
-
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	end := func() { _ = group.End(time.Second) } // it dies of the signal
-	defer end()
-	context.AfterFunc(ctx, end)
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		ts.Logf("%s", lines.Text())
-		if strings.Contains(lines.Text(), args[0]) {
-			return
+	ctx, done := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer done()
+	var output strings.Builder
+	child, err := proc.Start(cmd, proc.Streams{Stdout: func(r io.Reader) {
+		defer done()
+		for lines := bufio.NewScanner(r); !strings.Contains(output.String(), args[0]) && lines.Scan(); {
+			output.WriteString(lines.Text() + "\n")
 		}
+	}})
+	ts.Check(err)
+	<-ctx.Done()
+	if child.End(time.Second); !strings.Contains(output.String(), args[0]) {
+		ts.Fatalf("it never printed %q:\n%s", args[0], &output)
 	}
-	ts.Fatalf("it never printed %q", args[0])
 }

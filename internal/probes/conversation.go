@@ -178,8 +178,8 @@ func (t *trial) streamEnded(p *process, why error) error {
 	}
 	stop := &stopError{Cause: result.SetUp, Check: "the subject died", Expected: "that it runs until its stdin closes", Seen: "it closed its stdout"}
 	select {
-	case <-p.group.Exited():
-		stop.Seen = p.wait().String()
+	case <-p.Exited():
+		stop.Seen = p.Exit().Error()
 	case <-time.After(pipeGrace):
 	}
 	if t.waitingFor != "" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/rcf/rcf/internal/base/proc"
 	"github.com/rcf/rcf/internal/probes/result"
 )
 
@@ -113,7 +114,7 @@ func (t *trial) runProgram(ctx context.Context, s step) error {
 		}
 	}
 	var stdout, stderr tail
-	program, err := startChild(t.scratch.command(t.scratch.work(), words), copyTo(&stdout), copyTo(&stderr))
+	program, err := proc.Start(t.scratch.command(t.scratch.work(), words), proc.Streams{Stdout: proc.CopyTo(&stdout), Stderr: proc.CopyTo(&stderr)})
 	if err != nil {
 		return &stopError{Cause: result.SetUp, Check: "a program did not start", Expected: "a running " + shellquote.Join(words...), Seen: err.Error()}
 	}
@@ -122,7 +123,7 @@ func (t *trial) runProgram(ctx context.Context, s step) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		<-program.group.Exited()
+		<-program.Exited()
 		stop()
 	}()
 	for running.Err() == nil && err == nil {
@@ -132,8 +133,8 @@ func (t *trial) runProgram(ctx context.Context, s step) error {
 			err = t.receive(ctx, next)
 		}
 	}
-	_ = program.group.End(pipeGrace) // the state says how it ended
-	t.lastRun = object{"exitCode": program.wait().ExitCode(), "stdout": stdout.String(), "stderr": stderr.String()}
+	exit := program.End(pipeGrace)
+	t.lastRun = object{"exitCode": exit.Code, "stdout": stdout.String(), "stderr": stderr.String()}
 	t.record(time.Now(), result.Ran, s.arg(0), nil, t.lastRun)
 	if ctx.Err() != nil {
 		return &stopError{Cause: result.SetUp, Check: "a program hung", Expected: "the end of " + shellquote.Join(words...), Seen: t.outOfTime()}

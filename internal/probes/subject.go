@@ -89,7 +89,7 @@ func (t *trial) killSubject(ctx context.Context, p *process) error {
 	if err := t.serveUntil(ctx, func() bool { return p.ended }); err != nil {
 		return err
 	}
-	p.wait()
+	p.End(0)
 	t.record(time.Now(), result.Process, "killed", p, nil)
 	return nil
 }
@@ -111,17 +111,17 @@ func (t *trial) endSubjects(grace time.Duration) {
 			continue
 		}
 		p.kill()
-		p.wait()
+		p.End(0)
 	}
 	if last != nil {
 		last.dismiss(grace)
-		last.wait()
+		last.End(0)
 	}
 }
 
 // startCleaner starts a process that learns the namespace, and so deletes it when it is dismissed.
 func (t *trial) startCleaner(grace time.Duration) {
-	p, err := t.launch(mainProcess, t.processes[0].cmd.Args)
+	p, err := t.launch(mainProcess, t.processes[0].args)
 	if err != nil {
 		return
 	}

@@ -38,18 +38,17 @@ func browse(t *testing.T, url string) string {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
 	var dom, log bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &dom, &log
-	group, err := proc.Start(cmd)
+	child, err := proc.Start(cmd, proc.Streams{Stdout: proc.CopyTo(&dom), Stderr: proc.CopyTo(&log)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	select {
-	case <-group.Exited():
+	case <-child.Exited():
 	case <-ctx.Done():
 	}
-	if err := group.End(time.Second); err != nil {
+	if err := child.End(time.Second).Err(); err != nil {
 		t.Fatalf("chromium: %v\n%s", err, &log)
 	}
 	return dom.String()

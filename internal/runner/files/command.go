@@ -16,6 +16,7 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/base/proc"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -84,7 +85,7 @@ func (c command) run(ctx context.Context, attempt *jobs.Attempt) error {
 func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attempt) error {
 	const linesKept = 10
 	var lastLines []string
-	child, err := startProcess(cmd, stdinFD, func(line string) {
+	child, err := startProcess(cmd, proc.OnStdin, func(line string) {
 		line = c.options.mask(line)
 		lastLines = append(lastLines[max(0, len(lastLines)+1-linesKept):], fmt.Sprintf("%.200s", line))
 		c.options.print(source(attempt), line)
@@ -94,26 +95,26 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 		return err
 	}
 	go func() {
-		_, _ = child.input.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
-		child.input.Close()
+		_, _ = child.Input.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
+		child.Input.Close()
 	}()
 	select {
 	case <-child.Exited():
 	case <-ctx.Done():
-		_ = child.end() // even a clean exit now is an interrupted attempt
+		child.End(grace) // even a clean exit now is an interrupted attempt
 		return context.Cause(ctx)
 	}
-	result := child.end()
+	result := child.End(grace).Err()
 	if result == nil {
 		return nil
 	}
 	c.options.print(source(attempt), result.Error())
 	failure := errors.New(strings.Join(slices.Insert(lastLines, 0, result.Error()), "\n"))
-	exited, ok := errors.AsType[*exec.ExitError](result)
+	exited, ok := errors.AsType[proc.Exit](result)
 	switch {
-	case ok && c.PermanentExitCodes[exited.ExitCode()] != "":
-		return jobs.Permanent(c.PermanentExitCodes[exited.ExitCode()], failure)
-	case ok && !exited.Exited() && c.AtMostOnce: // a signal ended it, before or after it acted
+	case ok && c.PermanentExitCodes[exited.Code] != "":
+		return jobs.Permanent(c.PermanentExitCodes[exited.Code], failure)
+	case ok && exited.Signal != 0 && c.AtMostOnce: // a signal ended it, before or after it acted
 		return jobs.Permanent(jobs.CodeAmbiguous, failure)
 	}
 	return failure

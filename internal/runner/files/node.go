@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/base/proc"
 )
 
 //go:embed host.cjs
@@ -121,7 +121,7 @@ func (p *nodePool) close() {
 
 // A host is one Node child that runs host.cjs.
 type host struct {
-	*process
+	*proc.Child
 	replies chan reply
 	closed  chan struct{}
 	// source labels what it prints.
@@ -133,17 +133,17 @@ const idleSource = "node"
 func startHost(options Options) (*host, error) {
 	mark := "rcf:" + rand.Text()
 	// On stdin, a request could be read by a program that a handler has started. Windows has no other way.
-	inputFD := extraFD
+	input, inputFD := proc.OnFD3, "3"
 	if runtime.GOOS == "windows" {
-		inputFD = stdinFD
+		input, inputFD = proc.OnStdin, "0"
 	}
-	cmd := exec.Command("node", "-e", hostScript, strconv.Itoa(inputFD), mark)
+	cmd := exec.Command("node", "-e", hostScript, inputFD, mark)
 	cmd.Dir, cmd.Env = options.Root, options.Env
 	h := &host{replies: make(chan reply, 1), closed: make(chan struct{})}
 	h.source.Store(idleSource)
 	var message strings.Builder
 	var err error
-	h.process, err = startProcess(cmd, inputFD, func(line string) {
+	h.Child, err = startProcess(cmd, input, func(line string) {
 		switch piece, isReply := strings.CutPrefix(line, mark); {
 		case line == "": // each piece of a reply comes after a line break of its own
 		case !isReply:
@@ -194,7 +194,7 @@ func (h *host) exchange(ctx context.Context, r request, spend func(int64) error)
 // lastWords returns the reply that a host sent just before it exited, if any.
 func (h *host) lastWords() (reply, error) {
 	ended := make(chan error, 1)
-	go func() { ended <- h.end() }()
+	go func() { ended <- h.End(grace).Err() }()
 	for {
 		select {
 		case last := <-h.replies:
@@ -213,10 +213,10 @@ func (h *host) lastWords() (reply, error) {
 
 // send does not wait, as a host that is stuck in a loop reads nothing. One that is gone is noticed by its exit.
 func (h *host) send(message []byte) {
-	go func() { _, _ = h.input.Write(append(message, '\n')) }()
+	go func() { _, _ = h.Input.Write(append(message, '\n')) }()
 }
 
 func (h *host) close() {
 	close(h.closed)
-	_ = h.end() // the request's outcome is known already
+	h.End(grace) // the request's outcome is known already
 }
