@@ -75,6 +75,9 @@ func (c *Client) Backup(ctx context.Context, file string) error {
 	return c.db.Backup(ctx, file)
 }
 
+// IsPostgres reports whether [Open] treats database as a PostgreSQL URL rather than a file.
+func IsPostgres(database string) bool { return store.IsPostgres(database) }
+
 // DropSchema deletes a scratch PostgreSQL schema with all that it holds, as after a test.
 // It refuses the default schema and any that [Open] did not create. A missing one is no error.
 func DropSchema(ctx context.Context, databaseURL, schema string) error {

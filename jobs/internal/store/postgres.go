@@ -29,7 +29,8 @@ const (
 // River adds its topics to the name, within PostgreSQL's 63 bytes.
 var schemaName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_][a-z0-9_]{0,45}$`) })
 
-func isPostgresURL(location string) bool {
+// IsPostgres reports whether a location is a PostgreSQL URL.
+func IsPostgres(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
@@ -109,7 +110,7 @@ func (db *DB) createSchema(ctx context.Context) error {
 
 // DropSchema drops a schema that [Open] made, unless it is the default one.
 func DropSchema(ctx context.Context, location, schema string) error {
-	if !isPostgresURL(location) || cmp.Or(schema, defaultSchema) == defaultSchema {
+	if !IsPostgres(location) || cmp.Or(schema, defaultSchema) == defaultSchema {
 		return fmt.Errorf("%w: only a PostgreSQL schema other than %s can be dropped", ErrLocation, defaultSchema)
 	}
 	db, err := connectPostgres(location, schema)

@@ -62,7 +62,7 @@ func Open(ctx context.Context, location, schema string) (*DB, error) {
 
 func connect(location, schema string) (*DB, error) {
 	switch {
-	case isPostgresURL(location):
+	case IsPostgres(location):
 		return connectPostgres(location, schema)
 	case strings.Contains(location, "://"), strings.HasPrefix(location, "postgres:"), strings.HasPrefix(location, "postgresql:"), strings.Contains(location, "password="):
 		// Taken for a path, this would put a password into a file's name.
