@@ -14,7 +14,6 @@ require (
 	github.com/itchyny/gojq v0.12.20
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
-	github.com/natefinch/atomic v1.0.1
 	github.com/netresearch/go-cron v0.15.1
 	github.com/prometheus/common v0.72.0
 	github.com/riverqueue/river v0.51.2

@@ -3,6 +3,10 @@
 //	rcf -C demo define blueprint add --init messaging-queue-sql jobs-background
 package main
 
-import "os"
+import (
+	"os"
 
-func main() { os.Exit(run(os.Args[1:])) }
+	"github.com/rcf/rcf/internal/cli"
+)
+
+func main() { os.Exit(cli.Run(os.Args[1:])) }

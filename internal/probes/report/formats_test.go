@@ -89,21 +89,6 @@ func TestStepSummaryStaysUnderGitHubsLimit(t *testing.T) {
 	}
 }
 
-func TestInertLines(t *testing.T) {
-	t.Setenv("GITHUB_ACTIONS", "true")
-	for line, want := range map[string]string{
-		"  \t::error::x": "  \t\\u003a:error::x", "a ##[group]b": `a ##\u005bgroup]b`, "std::vector at ::1": "std::vector at ::1",
-	} {
-		if got := report.Inert(line); got != want {
-			t.Errorf("%q became %q", line, got)
-		}
-	}
-	t.Setenv("GITHUB_ACTIONS", "")
-	if got := report.Inert("::1 ##[a]"); got != "::1 ##[a]" {
-		t.Errorf("elsewhere it became %q", got)
-	}
-}
-
 // outsideFences returns the lines of a Markdown page that are not in a fenced block.
 func outsideFences(page string) (lines []string) {
 	fence := ""

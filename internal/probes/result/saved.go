@@ -1,16 +1,15 @@
 package result
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/rcf/rcf/internal/base/atomicfile"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/project"
@@ -56,26 +55,8 @@ func Load(files fs.FS, name string) (*Report, error) {
 
 // Save writes the report under a project's root, whole or not at all.
 func (r *Report) Save(root string) error {
-	if err := replaceFile(root, Path(r.Slug, r.Probe), jsondoc.Format(r)); err != nil {
+	if err := atomicfile.WriteIn(root, Path(r.Slug, r.Probe), jsondoc.Format(r)); err != nil {
 		return fmt.Errorf("save the report of %s: %w", r.ID(), err)
 	}
 	return nil
-}
-
-// replaceFile follows no symlink out of the root. It does not sync: a report that a power cut empties is no pass.
-func replaceFile(root, name string, data []byte) error {
-	files, err := os.OpenRoot(root)
-	if err != nil {
-		return err
-	}
-	defer files.Close()
-	if err := files.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	draft := name + "." + rand.Text() + ".tmp"
-	defer files.Remove(draft) //nolint:errcheck // once it is renamed, it is not there
-	if err := files.WriteFile(draft, data, 0o666); err != nil {
-		return err
-	}
-	return files.Rename(draft, name)
 }

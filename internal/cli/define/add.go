@@ -1,0 +1,57 @@
+package define
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/project"
+)
+
+func newAddCommand(env *ui.Env) *cobra.Command {
+	var options applyOptions
+	cmd := &cobra.Command{
+		Use:   "add SOURCE...",
+		Short: "Apply blueprints to the project, and run their probes",
+		Long: `Apply blueprints to the project, all or none, and run their probes.
+
+A SOURCE is a slug from the shelf, a folder, or git+URL[#ref][:subdir].
+A blueprint with a gate declares a flag that opens it, such as --allow-no-queue-yet.`,
+		Example: `  rcf define blueprint add --init messaging-queue-sql jobs-background
+  rcf define blueprint add jobs-background --answer operator-surface=httpEndpoint
+  rcf define blueprint add ./billing --trust`,
+		Args:              ui.Takes(1, ui.AnyNumber),
+		ValidArgsFunction: completeSources(env),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runAdd(cmd.Context(), env, args, options) },
+	}
+	cmd.Flags().BoolVar(&options.Create, "init", false, "create the project, and its folder, if there is none")
+	cmd.Flags().StringVar(&options.namespace, "namespace", "", "stamp bare ids with `NAME` instead of the slug")
+	bindApply(env, cmd, &options)
+	return cmd
+}
+
+func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptions) error {
+	options.added = map[string]string{}
+	project.PrepareChecks("blueprint")
+	ws, err := env.WorkspaceOrNew()
+	if err != nil {
+		return err
+	}
+	request, err := readRequest(env, options.requestOptions)
+	if err != nil {
+		return err
+	}
+	for _, name := range typed {
+		bp, origin, err := env.Finder(ws.Root).Find(ctx, name)
+		if err != nil {
+			// The value of a misspelt flag would be taken for a source.
+			_, unknownFlag := options.gates.check(env.Shelf.Definitions())
+			return cmp.Or(unknownFlag, err)
+		}
+		request.Sources, options.added[bp.Slug] = append(request.Sources, apply.Source{Blueprint: bp, Origin: origin}), name
+	}
+	return applyRequest(ctx, env, ws, options, request)
+}

@@ -1,0 +1,115 @@
+package define
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/cli/probe"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/project"
+	"github.com/rcf/rcf/internal/workspace"
+)
+
+// applyOptions are what add and update share.
+type applyOptions struct {
+	changeOptions
+	requestOptions
+	gates                          *gateFlags
+	namespace                      string
+	noProbes, trust, noSuggestions bool
+}
+
+func bindApply(env *ui.Env, cmd *cobra.Command, options *applyOptions) {
+	options.bind(cmd)
+	cmd.Flags().BoolVar(&options.noProbes, "no-probes", false, "do not run the probes")
+	cmd.Flags().BoolVar(&options.trust, "trust", false, "run the probes of a blueprint that is not from the shelf; they are code")
+	cmd.Flags().BoolVar(&options.noSuggestions, "no-companion-suggestions", false, "do not print the suggested companions")
+	bindChange(env, cmd, &options.changeOptions)
+	options.gates = bindGateFlags(env, cmd)
+}
+
+// appliedJSON starts with rcf-lite's keys, which describe the last blueprint.
+type appliedJSON struct {
+	Applied        bool   `json:"applied"`
+	AlreadyApplied bool   `json:"alreadyApplied"`
+	Slug           string `json:"slug,omitzero"`
+	Version        string `json:"version,omitzero"`
+	Count          int    `json:"contributionCount"`
+	planJSON
+	Companions []project.Suggestion `json:"companions"`
+	probe.AfterApply
+}
+
+func applyRequest(ctx context.Context, env *ui.Env, ws workspace.Workspace, options applyOptions, request apply.Request) error {
+	request.Namespace, request.Flags = options.namespace, options.gates.given()
+	if env.CanAsk() && (options.interactive || slices.ContainsFunc(request.Sources, mayNeedAsking)) {
+		answers, err := interview(ctx, env, ws, options, request)
+		if err != nil {
+			return err
+		}
+		request.Answers = append(request.Answers, answers...)
+	}
+	plan, err := change(ctx, env, ws, options.changeOptions, func(d *apply.Draft) error {
+		if err := options.gates.checkAgainst(d, request.Sources); err != nil {
+			return err
+		}
+		return d.Add(request)
+	})
+	if err != nil {
+		return err
+	}
+
+	result := appliedJSON{Companions: suggestions(plan)}
+	printPlan(env, plan, options.changeOptions)
+	if !env.JSON && !options.quiet && !options.noSuggestions {
+		printSuggestions(env, result.Companions)
+	}
+	if !options.noProbes && !options.DryRun {
+		result.AfterApply, err = probe.RunAfterApply(ctx, env, request.Sources, probe.AfterApplyOptions{Trust: options.trust, Quiet: options.quiet})
+	}
+	if env.JSON {
+		result.planJSON = describePlan(plan, options.changeOptions)
+		result.OK = err == nil
+		for _, last := range plan.Outcomes {
+			result.AlreadyApplied = last.Action == apply.Unchanged || last.Action == apply.Amended
+			result.Applied = !options.DryRun && last.Action != apply.Unchanged
+			result.Slug, result.Version, result.Count = last.Slug, last.Version, last.Count
+		}
+		env.PrintJSON(result)
+	}
+	return err
+}
+
+func mayNeedAsking(source apply.Source) bool {
+	return slices.ContainsFunc(source.Elicits, func(e blueprint.Elicit) bool { return e.Default == nil || e.ProvidesCapability != "" })
+}
+
+// suggestions lists each role that the plan's blueprints suggest, once.
+func suggestions(plan *apply.Plan) []project.Suggestion {
+	var all []project.Suggestion
+	for _, outcome := range plan.Outcomes {
+		for _, suggestion := range plan.Project.Suggest(plan.Project.Find(outcome.Slug).Definition) {
+			if !slices.ContainsFunc(all, func(s project.Suggestion) bool { return s.Role == suggestion.Role }) {
+				all = append(all, suggestion)
+			}
+		}
+	}
+	return all
+}
+
+func printSuggestions(env *ui.Env, suggestions []project.Suggestion) {
+	if len(suggestions) > 0 {
+		env.Stdout.Linef("suggested companions:")
+	}
+	for _, suggestion := range suggestions {
+		provider := "nothing"
+		if suggestion.Provider != nil {
+			provider = *suggestion.Provider
+		}
+		env.Stdout.Linef("  %s -> %s (%s). %s", suggestion.Role, provider, suggestion.Notes, suggestion.Reason)
+	}
+}

@@ -1,0 +1,153 @@
+package define
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/escape"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/project"
+)
+
+type diffOptions struct{ offline bool }
+
+func newDiffCommand(env *ui.Env) *cobra.Command {
+	var options diffOptions
+	cmd := &cobra.Command{
+		Use:   "diff SLUG|TOPIC",
+		Short: "Show a blueprint's edits and pending upgrade, or the decisions on a topic",
+		Example: `  rcf define blueprint diff jobs-background
+  rcf define blueprint diff deliverySemantics`,
+		Args:              ui.Takes(1, 1),
+		ValidArgsFunction: ui.CompleteFrom(env, slugsAndTopics),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), env, args[0], options) },
+	}
+	bindOffline(cmd, &options.offline)
+	cmd.Flags().Bool("quiet", false, "accepted for scripts written for rcf-lite")
+	ui.BindJSON(cmd, env)
+	return cmd
+}
+
+func slugsAndTopics(p *project.Project) []string { return slices.Concat(p.Slugs(), topicNames(p)) }
+
+// diffJSON has the keys of a blueprint, of a topic, or of both if the name is both.
+type diffJSON struct {
+	Slug      string     `json:"slug,omitzero"`
+	Version   string     `json:"version,omitzero"`
+	Available string     `json:"availableVersion,omitzero"`
+	Files     []fileDiff `json:"files,omitzero"`
+	Notes     []string   `json:"notes,omitzero"`
+
+	Topic      string          `json:"topic,omitzero"`
+	Decisions  []topicDecision `json:"decisions,omitzero"`
+	ResolvedBy string          `json:"resolvedByAdrId,omitzero"`
+}
+
+type fileDiff struct {
+	project.Drift
+	Diff string `json:"diff"`
+}
+
+type topicDecision struct {
+	Slug     string `json:"slug"`
+	ID       string `json:"id"`
+	Path     string `json:"path"`
+	Title    string `json:"title"`
+	Status   string `json:"status"`
+	Decision string `json:"decision"`
+}
+
+func runDiff(ctx context.Context, env *ui.Env, name string, options diffOptions) error {
+	var result diffJSON
+	var known []string
+	statuses, err := readStatuses(ctx, env, options.offline, func(p *project.Project) ([]*project.Applied, error) {
+		result, known = diffJSON{}, slugsAndTopics(p)
+		applied := p.Find(name)
+		if topic := p.Topic(name); topic.Claims != nil || applied == nil {
+			result = describeTopic(p, topic)
+		}
+		if applied == nil {
+			return nil, nil
+		}
+		return []*project.Applied{applied}, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, status := range statuses {
+		result.Slug, result.Version, result.Available, result.Notes, result.Files = status.Slug, status.Version, status.Available, status.Notes, []fileDiff{}
+		for _, drift := range status.Documents {
+			result.Files = append(result.Files, fileDiff{drift, drift.Diff()})
+		}
+	}
+	if env.JSON {
+		env.PrintJSON(result)
+		return nil
+	}
+	if result.Slug != "" {
+		printFileDiffs(env, result)
+	}
+	if result.Topic != "" {
+		printTopic(env, result, known)
+	}
+	return nil
+}
+
+func describeTopic(p *project.Project, topic project.Topic) diffJSON {
+	described := diffJSON{Topic: topic.Name, Decisions: []topicDecision{}}
+	for _, claim := range topic.Claims {
+		adr := p.Documents()[claim.Path].Decision()
+		described.Decisions = append(described.Decisions, topicDecision{claim.Slug, claim.ADRID, claim.Path, adr.Title, adr.Status, adr.Decision})
+	}
+	if topic.Resolution != nil {
+		described.ResolvedBy = topic.Resolution.ResolvedBy
+	}
+	return described
+}
+
+func printFileDiffs(env *ui.Env, result diffJSON) {
+	if len(result.Files) == 0 {
+		env.Stdout.Linef("%s %s has no edits and no pending upgrade.", result.Slug, result.Version)
+	}
+	colours := map[byte]ui.Colour{'+': ui.Green, '-': ui.Red}
+	for _, file := range result.Files {
+		heading := fmt.Sprintf("%s: %s", file.State, file.Path)
+		if file.State == project.Outdated {
+			heading += fmt.Sprintf(" (%s to %s)", result.Version, result.Available)
+		}
+		fmt.Fprintln(env.Stdout, env.Stdout.Paint(ui.Bold, escape.Line(heading, "")))
+		for line := range strings.Lines(file.Diff) {
+			text := escape.Line(strings.TrimSuffix(line, "\n"), "\t")
+			if c, changed := colours[line[0]]; changed {
+				text = env.Stdout.Paint(c, text)
+			}
+			fmt.Fprintln(env.Stdout, text)
+		}
+	}
+	for _, note := range result.Notes {
+		env.Stdout.Linef("note: %s", note)
+	}
+}
+
+func printTopic(env *ui.Env, result diffJSON, known []string) {
+	if len(result.Decisions) == 0 {
+		env.Stdout.Linef("no applied blueprint is named %q or decides that topic; %s", result.Topic, diag.Suggest(result.Topic, known, "nothing to show"))
+		return
+	}
+	env.Stdout.Linef("topic %s: %d decision(s)", result.Topic, len(result.Decisions))
+	for _, adr := range result.Decisions {
+		env.Stdout.Markedf(ui.Bold, adr.Slug, "%s", adr.ID)
+		env.Stdout.Linef("  path:     %s", adr.Path)
+		env.Stdout.Linef("  title:    %s", adr.Title)
+		env.Stdout.Linef("  status:   %s", adr.Status)
+		env.Stdout.Linef("  decision: %s", adr.Decision)
+	}
+	if result.ResolvedBy != "" {
+		env.Stdout.Linef("resolved by %s", result.ResolvedBy)
+	}
+}

@@ -1,0 +1,82 @@
+package define
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/workspace"
+)
+
+type lintOptions struct{ strict bool }
+
+func newLintCommand(env *ui.Env) *cobra.Command {
+	var options lintOptions
+	cmd := &cobra.Command{
+		Use:   "lint SOURCE",
+		Short: "Find what is wrong with a blueprint and its probes, without applying it",
+		Long: `Find what is wrong with a blueprint and its probes, without applying it.
+
+Its references are resolved in this project, or in a new one if there is none.`,
+		Example:           "  rcf define blueprint lint ./billing --strict",
+		Args:              ui.Takes(1, 1),
+		ValidArgsFunction: completeSources(env),
+		RunE:              func(cmd *cobra.Command, args []string) error { return runLint(cmd.Context(), env, args[0], options) },
+	}
+	cmd.Flags().BoolVar(&options.strict, "strict", false, "exit 3 on a warning, such as an unknown key")
+	ui.BindJSON(cmd, env)
+	return cmd
+}
+
+func runLint(ctx context.Context, env *ui.Env, typed string, options lintOptions) error {
+	faults, err := inspect(ctx, env, typed)
+	if err != nil {
+		return err
+	}
+	code := ui.ExitOK
+	if faults.Err() != nil {
+		code = ui.ExitBadInput
+	} else if options.strict && len(faults) > 0 {
+		code = ui.ExitRefused
+	}
+	env.PrintFaults(faults)
+	switch {
+	case env.JSON:
+		env.PrintJSON(struct {
+			OK       bool        `json:"ok"`
+			Findings diag.Faults `json:"findings"`
+		}{code == ui.ExitOK, faults})
+	case len(faults) == 0:
+		env.Stdout.Linef("%s is clean.", typed)
+	default:
+		env.Stderr.Linef("%d finding(s).", len(faults))
+	}
+	if code != ui.ExitOK {
+		return code
+	}
+	return nil
+}
+
+// inspect loads and checks a blueprint, inside a project or not.
+func inspect(ctx context.Context, env *ui.Env, typed string) (diag.Faults, error) {
+	ws, err := env.WorkspaceOrNew()
+	if err != nil {
+		return nil, err
+	}
+	bp, _, err := env.Finder(ws.Root).Find(ctx, typed)
+	faults, isBad := errors.AsType[diag.Faults](err)
+	if isBad {
+		return faults, nil
+	} else if err != nil {
+		return nil, err
+	}
+	draft, err := ws.Draft(ctx, workspace.Options{Create: true})
+	if err != nil {
+		return nil, err
+	}
+	return append(draft.Lint(bp), probes.Lint(bp)...), nil
+}

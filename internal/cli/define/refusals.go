@@ -1,0 +1,126 @@
+package define
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/cli/ui"
+)
+
+// asRefusal gives a refused change its tag and its ways forward. Other errors pass through.
+func asRefusal(env *ui.Env, added map[string]string, err error) error {
+	if gate, ok := errors.AsType[*apply.GateError](err); ok {
+		return gateRefusal(env, gate, added != nil)
+	}
+	if conflict, ok := errors.AsType[*apply.ConflictError](err); ok {
+		return conflictRefusal(env, added, conflict.Conflicts)
+	}
+	if version, ok := errors.AsType[*apply.VersionError](err); ok {
+		return &ui.Refusal{Tag: "blueprint-version", Message: version.Error(), Ways: []ui.Way{ui.Try("to apply it all the same", env.Again("--force"))}}
+	}
+	if edited, ok := errors.AsType[*apply.EditedError](err); ok {
+		return &ui.Refusal{
+			Tag: "blueprint-edited", Message: edited.Error(), Details: edited.Paths, Evidence: edited.Paths,
+			Ways: []ui.Way{ui.Try("to see the edits", env.BlueprintCommand("diff", edited.Slug)), ui.Try("to go on, with a backup of them", env.Again("--force"))},
+		}
+	}
+	if merge, ok := errors.AsType[*apply.MergeError](err); ok {
+		return mergeRefusal(env, merge)
+	}
+	if cited, ok := errors.AsType[*apply.CitedError](err); ok {
+		refusal := &ui.Refusal{Tag: "blueprint-cited", Message: cited.Error(), Evidence: cited.Citations, Ways: []ui.Way{ui.Try("take those references out, then", env.Again())}}
+		for _, citation := range cited.Citations {
+			refusal.Details = append(refusal.Details, fmt.Sprintf("%s references %s (%s: %s)", citation.Document, citation.ID, citation.Path, citation.Field.Path()))
+		}
+		return refusal
+	}
+	if needed, ok := errors.AsType[*apply.NeededError](err); ok {
+		return neededRefusal(env, needed)
+	}
+	if breakage, ok := errors.AsType[*apply.BreakageError](err); ok {
+		return &ui.Refusal{
+			Tag: "blueprint-breakage", Message: breakage.Error(), Details: strings.Split(breakage.Faults.Error(), "\n"), Evidence: breakage.Faults,
+			Ways: []ui.Way{ui.Try("change those documents, then", env.Again())},
+		}
+	}
+	return err
+}
+
+type gateEvidence struct {
+	Slug         string   `json:"slug"`
+	Capabilities []string `json:"capabilities"`
+	Flag         string   `json:"flag"`
+	Providers    []string `json:"providers"`
+	Applied      []string `json:"applied"`
+}
+
+func gateRefusal(env *ui.Env, e *apply.GateError, isAdd bool) *ui.Refusal {
+	flag, capabilities := "--"+e.Gate.Flag, strings.Join(e.Gate.Capabilities, " or ")
+	refusal := &ui.Refusal{
+		Tag: e.Gate.Tag, Kind: ui.GateKind,
+		Message:  fmt.Sprintf("%s requires the capability %s, which no applied blueprint provides; apply one first, or pass %s", e.Slug, capabilities, flag),
+		Details:  []string{"applied: " + ui.ListOrNone(e.Applied), "providers on the shelf: " + ui.ListOrNone(e.Providers)},
+		Evidence: gateEvidence{e.Slug, e.Gate.Capabilities, e.Gate.Flag, e.Providers, e.Applied},
+	}
+	if e.Unknown != nil {
+		refusal.Details = append(refusal.Details, "capabilities cannot be known, as the source is gone: "+ui.ListOrNone(e.Unknown))
+	}
+	for _, provider := range e.Providers {
+		command := env.BlueprintCommand("add", provider)
+		if isAdd {
+			command = env.Again(provider)
+		}
+		refusal.Ways = append(refusal.Ways, ui.Try("to apply "+provider+" too", command))
+	}
+	refusal.Ways = append(refusal.Ways, ui.Try("to go on without one for now", env.Again(flag)))
+	return refusal
+}
+
+func mergeRefusal(env *ui.Env, e *apply.MergeError) *ui.Refusal {
+	refusal := &ui.Refusal{Tag: "blueprint-merge-conflict", Message: e.Error(), Evidence: e.Clashes}
+	show := func(value jsondoc.Raw) string {
+		if value == nil {
+			return "(deleted)"
+		}
+		return jsondoc.Excerpt(value)
+	}
+	for _, clash := range e.Clashes {
+		refusal.Details = append(refusal.Details, clash.Path+": "+clash.Field.Path(), "  ours:   "+show(clash.Ours), "  theirs: "+show(clash.Theirs))
+	}
+	if first := e.Clashes[0]; len(e.Clashes) > 1 {
+		refusal.Ways = []ui.Way{ui.Try("to choose by document or by field", env.Again("--theirs="+first.ID+":"+string(first.Field), "--ours"))}
+	}
+	refusal.Ways = append(refusal.Ways,
+		ui.Try("to take the new version's values, with a backup of yours", env.Again("--theirs")),
+		ui.Try("to keep yours", env.Again("--ours")))
+	return refusal
+}
+
+func neededRefusal(env *ui.Env, e *apply.NeededError) *ui.Refusal {
+	refusal := &ui.Refusal{Tag: "blueprint-needed", Message: e.Error(), Evidence: e.Dependants}
+	var slugs, flags []string
+	for _, dependant := range e.Dependants {
+		detail := dependant.Slug + " needs " + strings.Join(dependant.Capabilities, " or ")
+		slugs = append(slugs, dependant.Slug)
+		if dependant.Answer == "" {
+			flags = append(flags, "--"+dependant.Flag)
+		} else {
+			detail += " for its answer to " + dependant.Answer
+		}
+		refusal.Details = append(refusal.Details, detail)
+	}
+	refusal.Ways = []ui.Way{ui.Try("to remove them first", env.BlueprintCommand(append([]string{"remove"}, slices.Compact(slugs)...)...))}
+	for _, dependant := range e.Dependants {
+		if dependant.Answer != "" {
+			refusal.Ways = append(refusal.Ways, ui.Try("to give "+dependant.Slug+" its default answer first", env.BlueprintCommand("update", dependant.Slug, "--answer", dependant.Answer+"=")))
+		}
+	}
+	if len(flags) == len(e.Dependants) {
+		refusal.Ways = append(refusal.Ways, ui.Try("to keep them, under their overrides", env.Again(slices.Compact(flags)...)))
+	}
+	return refusal
+}

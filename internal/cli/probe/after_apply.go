@@ -1,0 +1,69 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes"
+)
+
+// AfterApply says what became of the probes of the blueprints that were applied.
+type AfterApply struct {
+	// Run is nil if none ran.
+	Run *runJSON `json:"probes,omitzero"`
+	// Untrusted blueprints have probes that were not run, since they are code and not from the shelf.
+	Untrusted []string `json:"untrusted,omitzero"`
+}
+
+// AfterApplyOptions are the flags of add and update that affect probes.
+type AfterApplyOptions struct{ Trust, Quiet bool }
+
+// RunAfterApply runs the probes that may run unasked. Its error is for blueprints that stay applied.
+func RunAfterApply(ctx context.Context, env *ui.Env, sources []apply.Source, options AfterApplyOptions) (result AfterApply, err error) {
+	if os.Getenv(probes.InProbeVariable) != "" {
+		return result, nil
+	}
+	var trusted []string
+	for _, source := range sources {
+		if options.Trust || env.Shelf.Holds(source.Blueprint) {
+			trusted = append(trusted, source.Slug)
+		} else if probes.Read(source.Blueprint).Probes != nil {
+			result.Untrusted = append(result.Untrusted, source.Slug)
+		}
+	}
+	if result.Untrusted != nil && !env.JSON {
+		env.Stdout.Markedf(ui.Yellow, "[note]", "the probes of %s were not run: they are code, and not from the shelf. Read them, then: %s",
+			strings.Join(result.Untrusted, ", "), probeRunCommand(env, result.Untrusted))
+	}
+	run, err := runApplied(ctx, env, trusted, options.Quiet)
+	if err != nil {
+		env.PrintError(err) // whatever it is, the blueprints are applied, which only exit 1 says
+	} else if run != nil {
+		result.Run = new(run.describe())
+	}
+	if err == nil && (run == nil || !run.failed()) {
+		return result, nil
+	}
+	env.Stderr.Markedf(ui.Red, "[error]", "not every probe passed, but each blueprint stays applied; to try again: %s", probeRunCommand(env, trusted))
+	return result, ui.ExitFailed
+}
+
+func probeRunCommand(env *ui.Env, slugs []string) string {
+	return env.Command(append([]string{"probe", "run"}, slugs...)...)
+}
+
+// runProbes returns no run if the blueprints have no probes.
+func runApplied(ctx context.Context, env *ui.Env, slugs []string, quiet bool) (*probeRun, error) {
+	if slugs == nil {
+		return nil, nil
+	}
+	choice, err := chooseProbes(ctx, env, slugs)
+	if err := cmp.Or(choice.ForgetReports(), err); err != nil || len(choice.Probes) == 0 {
+		return nil, err
+	}
+	return runChosenProbes(ctx, env, choice, runOptions{quiet: quiet})
+}

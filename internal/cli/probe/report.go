@@ -1,0 +1,146 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes/report"
+	"github.com/rcf/rcf/internal/probes/result"
+	"github.com/rcf/rcf/internal/project"
+)
+
+func newReportCommand(env *ui.Env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [SLUG...]",
+		Short: "Show the saved verdicts, and which criteria they cover",
+		Long: `Show the saved verdicts, and which criteria they cover. Nothing is run.
+
+A report from another version of its blueprint is marked stale. The exit code is 0 whatever the
+verdicts are: it is rcf probe run that fails a build.`,
+		Example: `  rcf probe report
+  rcf probe report jobs-background --html report.html`,
+		Args:              ui.Takes(0, ui.AnyNumber),
+		ValidArgsFunction: ui.CompleteFrom(env, (*project.Project).Slugs),
+	}
+	files := bindReportFiles(env, cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runReport(cmd.Context(), env, args, files) }
+	ui.BindJSON(cmd, env)
+	return cmd
+}
+
+func runReport(ctx context.Context, env *ui.Env, slugs []string, files *reportFiles) error {
+	p, err := env.ReadProject(ctx)
+	if err != nil {
+		return err
+	}
+	summary, unreadable, err := savedSummary(ctx, env, p, slugs)
+	if err != nil {
+		return err
+	}
+	env.PrintFaults(unreadable)
+	if !env.JSON {
+		printSummary(env, summary)
+	}
+	if err := publish(env, p.Root, summary, files); err != nil {
+		return err
+	}
+	if env.JSON {
+		env.PrintJSON(struct {
+			OK bool `json:"ok"`
+			report.Summary
+			Unreadable diag.Faults `json:"unreadable,omitempty"`
+		}{summary.OK() && unreadable == nil, summary, unreadable})
+	}
+	return nil
+}
+
+// savedSummary reads the saved reports. One that cannot be read is a warning, and counts as not run.
+func savedSummary(ctx context.Context, env *ui.Env, p *project.Project, slugs []string) (summary report.Summary, unreadable diag.Faults, err error) {
+	chosen, err := p.Choose(slugs)
+	if err != nil {
+		return summary, nil, err
+	}
+	summary = report.Summary{Project: p.Manifest.ProjectName, Blueprints: []report.Blueprint{}}
+	for _, applied := range chosen {
+		suite, _ := newChooser(ctx, env, p).OpenApplied(applied, len(slugs) == 0) // saved reports are shown even if the probes cannot be read
+		reports, faults := result.LoadAll(p.Files, applied.Slug)
+		unreadable = append(unreadable, faults.AsWarnings()...)
+		summary.Add(suite, reports, func(probe report.Probe) string { return env.Command("probe", "run", probe.ID) })
+	}
+	return summary, unreadable, nil
+}
+
+func printSummary(env *ui.Env, summary report.Summary) {
+	if len(summary.Blueprints) == 0 {
+		env.Stdout.Linef("no blueprint is applied.")
+		return
+	}
+	for _, b := range summary.Blueprints {
+		env.Stdout.Markedf(ui.Bold, b.Slug, "%s: probes cover %d of %d criteria", b.Version, b.Covered(), len(b.Criteria))
+		for _, probe := range b.Probes {
+			printSavedProbe(env, probe)
+		}
+		for _, module := range b.Unrunnable {
+			printStatus(env, "  ", report.NotRun, "%s (%s)", module.Name, module.Reason)
+		}
+		printCriteria(env, b.Criteria)
+		env.Stdout.Linef("")
+	}
+	for _, subject := range summary.Subjects() {
+		env.Stdout.Linef("subject: %s", subject)
+	}
+	if summary.UsesReference() {
+		env.Stdout.Linef("%s", report.ReferenceWarning)
+	}
+	tally := summary.ProbeTally()
+	env.Stdout.Linef("probes: %s", tally)
+	env.Stdout.Linef("criteria: %s", summary.CriterionTally())
+	if tally[report.Stale]+tally[report.NotRun] > 0 {
+		env.Stdout.Linef("to bring them up to date: %s", env.Command("probe", "run"))
+	}
+}
+
+func printStatus(env *ui.Env, indent string, status report.Status, format string, args ...any) {
+	mark := fmt.Sprintf("%s%-8s", indent, status.Label())
+	colours := map[report.Status]ui.Colour{report.Pass: ui.Green, report.Fail: ui.Red, report.Warn: ui.Yellow, report.Stale: ui.Yellow}
+	if c, coloured := colours[status]; coloured {
+		env.Stdout.Markedf(c, mark, format, args...)
+	} else {
+		env.Stdout.Linef("%s %s", mark, fmt.Sprintf(format, args...))
+	}
+}
+
+func printSavedProbe(env *ui.Env, probe report.Probe) {
+	var notes []string
+	if probe.Report != nil {
+		notes = append(notes, probe.Report.RunAt.UTC().Format("2006-01-02 15:04 UTC"))
+	}
+	if note := probe.Reason + probe.Waiver(); note != "" {
+		notes = append(notes, note)
+	}
+	printStatus(env, "  ", probe.Status, "%s", strings.TrimSuffix(probe.Name+" ("+strings.Join(notes, "; ")+")", " ()"))
+	if probe.Status != report.Stale {
+		for _, failure := range probe.Failures() {
+			env.Stdout.Linef("%13s%s", "", failure.Headline())
+		}
+	}
+}
+
+func printCriteria(env *ui.Env, criteria []report.Criterion) {
+	width := 0
+	for _, criterion := range criteria {
+		width = max(width, len(criterion.ID))
+	}
+	if width > 0 {
+		env.Stdout.Linef("  criteria:")
+	}
+	for _, criterion := range criteria {
+		by := strings.TrimSuffix(" ("+strings.Join(criterion.Probes, ", ")+")", " ()")
+		printStatus(env, "    ", criterion.Status, "%-*s  %s%s", min(width, 40), criterion.ID, criterion.Description, by)
+	}
+}

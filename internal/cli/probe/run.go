@@ -1,0 +1,95 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes"
+)
+
+type runOptions struct {
+	subject, answers []string
+	requireSubject   bool
+	timeout          time.Duration
+	parallel         int
+	quiet            bool
+}
+
+func newRunCommand(env *ui.Env) *cobra.Command {
+	var options runOptions
+	var subject string
+	cmd := &cobra.Command{
+		Use:   "run [SLUG[/PROBE] | FOLDER[/PROBE]]...",
+		Short: "Run probes against the project's subject, and save their reports",
+		Long: `Run probes against the project's subject, and save their reports.
+
+The subject is the command in ` + probes.ConfigPath + `. Without one, probes judge rcf's own reference
+subject, which says nothing about your code. A folder names a blueprint that need not be applied;
+its reports are not saved.`,
+		Example: `  rcf probe run --require-subject
+  rcf probe run jobs-background/retry-and-fail --subject 'python3 rcf/subject.py'
+  rcf probe run ./my-blueprint`,
+		ValidArgsFunction: completeProbes(env),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&subject, "subject", "", "judge this `COMMAND`, split as a shell would and run from the project's root")
+	flags.StringArrayVar(&options.answers, "answer", nil, "answer a parameter of a blueprint that is named by its folder, as `ID=VALUE`; repeatable")
+	flags.BoolVar(&options.requireSubject, "require-subject", false, "fail instead of judging the reference subject")
+	flags.DurationVar(&options.timeout, "timeout", 0, "give each probe this `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
+	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
+	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
+	ui.BindJSON(cmd, env)
+	files := bindReportFiles(env, cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if flags.Changed("subject") {
+			if options.subject, err = shellquote.Split(subject); err != nil || len(options.subject) == 0 {
+				return ui.Usagef("--subject needs a command with its quotes closed, such as 'node rcf/subject.mjs'")
+			}
+		}
+		if flags.Changed("timeout") && (options.timeout <= 0 || options.timeout > probes.MaxTimeout) {
+			return ui.Usagef("--timeout must be more than 0s and at most 24h")
+		}
+		if options.parallel < 1 {
+			return ui.Usagef("--parallel must be at least 1")
+		}
+		return runProbes(cmd.Context(), env, args, options, files)
+	}
+	return cmd
+}
+
+func runProbes(ctx context.Context, env *ui.Env, args []string, options runOptions, files *reportFiles) error {
+	choice, err := chooseProbes(ctx, env, args)
+	if err == nil {
+		if err := choice.Answer(options.answers); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(choice.ForgetReports(), err); err != nil {
+		return err
+	}
+	if err := deleteReportFiles(env, files); err != nil {
+		return err
+	}
+	if len(choice.Probes) == 0 {
+		printNotRun(env, choice)
+		return errors.New("there is no probe to run, so nothing has passed; to see each blueprint's probes: " + env.Command("probe", "list"))
+	}
+	run, err := runChosenProbes(ctx, env, choice, options)
+	if err != nil {
+		return err
+	}
+	if env.JSON {
+		env.PrintJSON(run.describe())
+	}
+	err = publish(env, run.Root, summariseRun(env, run), files)
+	if err == nil && run.failed() {
+		return ui.ExitFailed
+	}
+	return err
+}

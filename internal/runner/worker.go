@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/runner/alert"
+	"github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/runner/httpapi"
+	"github.com/rcf/rcf/jobs"
+)
+
+// A worker joins a project's job files, alert sinks and HTTP API to the library.
+type worker struct {
+	Runner
+	options WorkOptions
+	stop    context.CancelCauseFunc
+
+	folder   *files.Folder
+	tally    httpapi.Tally
+	database string
+}
+
+// showsHandlerOutput is off under jobs-recovery, whose rule is that no log line has job content.
+func (w *worker) showsHandlerOutput() bool {
+	if w.options.HandlerOutput != nil {
+		return *w.options.HandlerOutput
+	}
+	return !w.Config.Has(config.Recovery)
+}
+
+func (w *worker) load(ctx context.Context) (err error) {
+	var output func(source, line string)
+	if w.showsHandlerOutput() {
+		output = w.Console.HandlerOutput
+	}
+	if w.folder, err = w.loadJobFiles(ctx, output); err != nil {
+		return err
+	}
+	if len(w.folder.Files) == 0 {
+		return diag.Inputf(`there is no *.mjs or *.json job file in %s (a *.js or *.ts file is not read); add one, such as hello.json: {"name": "hello", "command": ["echo", "hello"]}`, w.Config.JobsDir)
+	}
+	var faults diag.Faults
+	for _, file := range w.folder.Files {
+		faults = slices.Concat(faults, file.Unrunnable, w.FileWarnings(file))
+	}
+	if faults.Err() != nil {
+		w.folder.Close()
+		return faults
+	}
+	w.Console.PrintFaults(faults)
+	return nil
+}
+
+func apiToken() string { return strings.TrimSpace(os.Getenv(httpapi.TokenVariable)) }
+
+// listen returns no listener where there is to be no HTTP API.
+func (w *worker) listen() (net.Listener, error) {
+	address, isAsked := httpapi.DefaultAddress, w.options.Listen != nil
+	if isAsked {
+		address = *w.options.Listen
+	}
+	switch {
+	case address == "off":
+		return nil, nil
+	case isAsked && w.Config.Surface != config.HTTPEndpoint:
+		return nil, &SurfaceError{w.Config, "the HTTP API", config.HTTPEndpoint}
+	case !isAsked && (w.Config.Surface != config.HTTPEndpoint || w.options.UntilIdle):
+		return nil, nil
+	}
+	listener, err := httpapi.Listen(address, apiToken())
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		err = fmt.Errorf("%w; choose another address with --listen, or pass --listen off", err)
+	}
+	return listener, err
+}
+
+func (w *worker) adjust(settings *jobs.Config) {
+	w.database = "SQLite in " + config.SQLitePath
+	if config.IsPostgres(settings.Database) {
+		w.database = "PostgreSQL"
+	}
+	settings.Concurrency = w.options.Concurrency
+	settings.OnEvent = func(event jobs.Event) {
+		// An event has only names, codes and numbers, so nothing in it needs escaping.
+		if _, err := w.options.RunLog.Write(append(jsondoc.Compact(event), '\n')); errors.Is(err, syscall.EPIPE) {
+			w.stop(&workerError{errors.New("nothing reads the run log any more, so the worker has drained")})
+		}
+		w.tally.Record(event)
+	}
+	needsDefaultSink := false
+	for i, file := range w.folder.Files {
+		if file.Job.Cron != "" {
+			settings.Jobs[i].Handler = w.watchLateness(file.Job.Handler)
+		}
+		if file.AlertRoute == (alert.Route{}) {
+			needsDefaultSink = true
+		} else if settings.Alerts != nil {
+			settings.Jobs[i].AlertSink = w.sink(file.AlertRoute, "alerts about "+file.Job.Name)
+		}
+	}
+	if settings.Alerts != nil && needsDefaultSink {
+		settings.Alerts.Sink = w.sink(alert.Route{}, "alerts")
+	}
+}
+
+// watchLateness reports a run that starts past the fire tolerance. It still runs.
+func (w *worker) watchLateness(handler jobs.Handler) jobs.Handler {
+	return func(ctx context.Context, attempt *jobs.Attempt) error {
+		if late := time.Since(attempt.DueAt); attempt.Number == 1 && late > w.Config.FireTolerance() {
+			w.Logger.Warn("run started late", "job", attempt.Job, "jobId", attempt.RunID, "lateMs", late.Milliseconds(), "fireToleranceMs", w.Config.FireToleranceMs)
+			w.tally.RecordLate(attempt.Job)
+		}
+		return handler(ctx, attempt)
+	}
+}
+
+// sink never holds up the worker: one that is not set up says so now, and again at each alert.
+// The library logs no sink's error, as it cannot know that these hold no secret.
+func (w *worker) sink(route alert.Route, subject string) jobs.AlertSink {
+	send, unusable := alert.New(os.Getenv, w.Config.Name, route)
+	if unusable != nil {
+		w.Console.Warnf("%s have nowhere to go: %v", subject, unusable)
+		send = func(context.Context, jobs.Alert) error { return unusable }
+	}
+	return func(ctx context.Context, raised jobs.Alert) error {
+		err := send(ctx, raised)
+		if err != nil {
+			w.Logger.Warn("alert sink failed", "job", raised.Job, "cause", err.Error())
+		}
+		return err
+	}
+}
+
+func (w *worker) announce() {
+	if provider := w.Config.Provider; provider != config.OwnProvider && provider != "" {
+		w.Console.Notef("rcf jobs stands in for %s locally, under its ceilings: nothing is sent to that queue", provider)
+	}
+	if w.Config.Mode != config.InProcess {
+		w.Console.Notef("scheduler-mode is %s, so this worker fires no cron; a runner must call %s", w.Config.Mode, w.Console.Command("jobs", "fire", "NAME"))
+	}
+	if !w.showsHandlerOutput() && w.options.HandlerOutput == nil {
+		w.Console.Notef("what handlers print may hold job content, and is dropped; --handler-output shows it")
+	}
+	w.Console.Notef("working %d job(s) on %s", len(w.folder.Files), w.database)
+}
