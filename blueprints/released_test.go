@@ -1,27 +1,35 @@
 package blueprints_test
 
 import (
+	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/testenv"
 )
 
-// A project cannot update to other content under the version that it has.
+var update = flag.Bool("update", false, "write the digest of each blueprint's current version to released.txt")
+
+// A project cannot update to different content under the version that it already has.
 func TestAVersionKeepsItsContent(t *testing.T) {
-	released, err := os.ReadFile("released.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
+	text, err := os.ReadFile("released.txt")
+	testenv.Must(t, err)
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	forEach(t, func(t *testing.T, bp *blueprint.Blueprint) {
-		version := "\n" + bp.Slug + " " + bp.Version + " "
-		switch line := version + bp.Files.Digest() + "\n"; {
-		case strings.Contains(string(released), line):
-		case strings.Contains(string(released), version):
-			t.Errorf("%s has changed since it was released; raise its version", bp.Version)
-		default:
-			t.Errorf("add this line to released.txt:%s", line)
+		version := bp.Slug + " " + bp.Version + " "
+		switch line := version + bp.Files.Digest(); {
+		case *update:
+			lines = append(slices.DeleteFunc(lines, func(old string) bool { return strings.HasPrefix(old, version) }), line)
+		case !slices.Contains(lines, line):
+			t.Errorf("released.txt does not have this content for %s. If that version has been released, raise it. "+
+				"Then run: go test ./blueprints -run Version -update", bp.Version)
 		}
 	})
+	if *update {
+		slices.Sort(lines)
+		testenv.Must(t, os.WriteFile("released.txt", []byte(strings.Join(lines, "\n")+"\n"), 0o666))
+	}
 }

@@ -113,8 +113,10 @@ func TestRecoveryBlueprintsHaveACriterionForEachRuleAndAGateOfTheirOwn(t *testin
 	taken := map[string]bool{}
 	for slug, rules := range map[string]int{"jobs-catch-up": 5, "jobs-failure-alerts": 6, "jobs-run-safety": 6, "jobs-recovery": 11} {
 		bp := load(t, slug)
-		if got := len(bp.Criteria()); got != rules {
-			t.Errorf("%s has %d criteria, want %d", slug, got, rules)
+		// A rule's clauses that no probe can see are further criteria, numbered from 2.
+		first := slices.DeleteFunc(bp.Criteria(), func(c blueprint.Criterion) bool { return !strings.HasSuffix(c.ID, "-1") })
+		if len(first) != rules {
+			t.Errorf("%s has %d rules, want %d", slug, len(first), rules)
 		}
 		if !slices.Equal(bp.Requires(), []string{"backgroundJobs"}) || taken[bp.Gate.Flag] || taken[bp.Gate.Tag] {
 			t.Fatalf("%s has the gate %+v", slug, bp.Gate)
