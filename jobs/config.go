@@ -61,6 +61,8 @@ type Limits struct {
 	Provider    string        // named in refusals
 	MaxAttempts int           // zero means no ceiling
 	Timeout     time.Duration // zero means no ceiling
+	MinTimeout  time.Duration // the shortest timeout allowed; zero means one second
+	Delay       time.Duration // the longest that a run or a retry may be put off; zero means no ceiling
 	InputBytes  int           // zero means 1,000,000
 }
 
@@ -103,6 +105,7 @@ func (c Config) resolve() (Config, error) {
 	c.Retry = c.Retry.or(RetryPolicy{MaxAttempts: 3, Backoff: Exponential, BaseDelay: time.Second})
 	c.Timeout = cmp.Or(c.Timeout, time.Minute)
 	c.Limits.InputBytes = cmp.Or(c.Limits.InputBytes, 1_000_000)
+	c.Limits.MinTimeout = cmp.Or(c.Limits.MinTimeout, time.Second)
 	c.Concurrency = cmp.Or(c.Concurrency, 10)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	if c.Clock == nil {
@@ -126,7 +129,7 @@ func (c Config) check() error {
 		return invalidf("no database: give the path of an SQLite file, or a postgres:// URL")
 	case c.Concurrency < 1 || c.Concurrency > river.QueueNumWorkersMax:
 		return invalidf("concurrency is %d, and must be from 1 to %d", c.Concurrency, river.QueueNumWorkersMax)
-	case c.Limits.MaxAttempts < 0 || c.Limits.Timeout < 0 || c.Limits.InputBytes < 0:
+	case c.Limits.MaxAttempts < 0 || min(c.Limits.Timeout, c.Limits.MinTimeout, c.Limits.Delay) < 0 || c.Limits.InputBytes < 0:
 		return invalidf("a limit cannot be negative")
 	case a != nil && (a.Threshold < 0 || min(slices.Min(a.RetryAfter), slices.Min(a.RepeatAfter)) < time.Millisecond):
 		return invalidf("the alert threshold and every wait between alerts must be positive")

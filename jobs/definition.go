@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	shortestTimeout = time.Second
 	// longestWait keeps sums of timeouts and delays far from overflow.
 	longestWait  = 365 * 24 * time.Hour
 	longestName  = 100
@@ -58,8 +57,8 @@ func checkJob(job Job, limits Limits) error {
 	switch retry := job.Retry; {
 	case !isWord(job.Name, longestName):
 		return invalidf("a name must be 1 to %d letters, digits and _ . : -", longestName)
-	case job.Timeout < shortestTimeout:
-		return invalidf("the timeout of %d ms is under the floor of %d ms", job.Timeout.Milliseconds(), shortestTimeout.Milliseconds())
+	case job.Timeout < limits.MinTimeout:
+		return invalidf("the timeout of %d ms is under the floor of %d ms", job.Timeout.Milliseconds(), limits.MinTimeout.Milliseconds())
 	case job.Timeout > maxTimeout:
 		return invalidf("the timeout of %d ms is over the ceiling of %d ms for %s", job.Timeout.Milliseconds(), maxTimeout.Milliseconds(), limits.owner())
 	case retry.MaxAttempts < 1:
@@ -70,6 +69,8 @@ func checkJob(job Job, limits Limits) error {
 		return invalidf("the backoff %q must be exponential, constant or linear", retry.Backoff)
 	case retry.BaseDelay < 0 || retry.BaseDelay > longestWait:
 		return invalidf("the base delay of %v must be positive, and at most a year", retry.BaseDelay)
+	case limits.Delay > 0 && retry.MaxAttempts > 1 && retry.delayAfter(retry.MaxAttempts-1) > limits.Delay:
+		return invalidf("its last retry waits %d ms, over the ceiling of %d ms for %s", retry.delayAfter(retry.MaxAttempts-1).Milliseconds(), limits.Delay.Milliseconds(), limits.owner())
 	case job.Zone != "" && job.Cron == "":
 		return invalidf("it has a time zone but no cron expression")
 	}

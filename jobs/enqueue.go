@@ -112,6 +112,10 @@ func (c *Client) newRuns(ctx context.Context, conn store.Conn, requests []Reques
 		}
 		job := jobs[request.Job]
 		run = newRun(job, now, cmp.Or(request.At, now.Add(request.Delay)))
+		if limits := c.config.Limits; limits.Delay > 0 && run.DueAt.Sub(now) > limits.Delay {
+			return Run{}, invalidf("a delay of %v for %s is over the ceiling of %d ms (%v) for %s; choose an earlier time",
+				run.DueAt.Sub(now).Round(time.Second), job.Name, limits.Delay.Milliseconds(), limits.Delay, limits.owner())
+		}
 		run.Key, run.ExpiresAt, run.Workspace = request.Key, request.ExpiresAt, cmp.Or(request.Workspace, job.Workspace)
 		run.Input, err = job.encodeInput(request.Input, c.config.Limits)
 		return run, err

@@ -65,7 +65,7 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 		w.start(jobs.Config{}, okJob, jobs.Job{
 			Name: "mail", Handler: succeed, InputSchema: []byte(`{"required": ["id"], "properties": {"id": {"type": "integer"}}}`),
 		})
-		client := w.open(jobs.Config{Limits: jobs.Limits{Provider: "small-queue", InputBytes: 100}})
+		client := w.open(jobs.Config{Limits: jobs.Limits{Provider: "small-queue", InputBytes: 100, Delay: day}})
 		for want, request := range map[string]jobs.Request{
 			"at /id: expected integer":       {Job: "mail", Input: map[string]any{"id": 1.5}},
 			"missing properties: 'id'":       {Job: "mail"},
@@ -73,6 +73,8 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 			"not JSON":                       {Job: "ok", Input: json.RawMessage(`{`)},
 			"not UTF-8":                      {Job: "ok", Input: json.RawMessage("\"\xff\"")},
 			"negative":                       {Job: "ok", Delay: -1},
+			"ceiling of 86400000 ms":         {Job: "ok", Delay: day + time.Second},
+			"a delay of 72h":                 {Job: "ok", At: monday.Add(3 * day)},
 			"not both":                       {Job: "ok", Delay: 1, At: monday},
 			"year 10000":                     {Job: "ok", At: monday.AddDate(9000, 0, 0)},
 			"idempotency key":                {Job: "ok", Key: "a\x00"},
@@ -88,13 +90,14 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 
 func TestBadDefinitionsAreRefused(t *testing.T) {
 	w := newWorld(t, false)
-	limits := jobs.Limits{Provider: "small-queue", MaxAttempts: 100, Timeout: 15 * time.Minute}
+	limits := jobs.Limits{Provider: "small-queue", MaxAttempts: 100, Timeout: 15 * time.Minute, Delay: day}
 	for want, job := range map[string]jobs.Job{
 		"a name must be":                       {Name: "two words"},
 		"another job has this name":            {Name: "ok"},
 		"under the floor of 1000 ms":           {Name: "x", Timeout: 999 * time.Millisecond},
 		"ceiling of 900000 ms for small-queue": {Name: "x", Timeout: 16 * time.Minute},
 		"ceiling of 100 for small-queue":       {Name: "x", Retry: jobs.RetryPolicy{MaxAttempts: 101}},
+		"last retry waits 172800000 ms":        {Name: "x", Retry: jobs.RetryPolicy{Backoff: jobs.Linear, BaseDelay: day}},
 		"at least 1 attempt":                   {Name: "x", Retry: jobs.RetryPolicy{MaxAttempts: -1}},
 		"exponential, constant or linear":      {Name: "x", Retry: jobs.RetryPolicy{Backoff: "random"}},
 		"never fires":                          {Name: "x", Cron: "0 0 30 2 *"},

@@ -52,7 +52,7 @@ type Config struct {
 	Root, Name string
 	// Slug is that of the blueprint that provides background jobs, and Provider that of its queue.
 	Slug, Provider string
-	// Limits are the provider's ceilings: maxAttempts, timeoutMs and messageBytes.
+	// Limits are the provider's ceilings: maxAttempts, timeoutMs, delayMs and messageBytes.
 	Limits map[string]project.Limit
 
 	JobsDir         string

@@ -32,6 +32,7 @@ func (c *Config) Library(getenv func(string) string) (jobs.Config, error) {
 			Provider:    c.Provider,
 			MaxAttempts: int(c.Limits["maxAttempts"].Value),
 			Timeout:     span(c.Limits["timeoutMs"].Value, time.Millisecond),
+			Delay:       span(c.Limits["delayMs"].Value, time.Millisecond),
 			InputBytes:  int(c.Limits["messageBytes"].Value),
 		},
 		ExternalCron: c.Mode != InProcess,
