@@ -12,19 +12,19 @@ import (
 // A Fetch loads the blueprint that an origin holds now.
 type Fetch func(context.Context, project.Origin) (*blueprint.Blueprint, project.Origin, error)
 
-// Follow loads what an applied blueprint's origin holds now.
+// Follow loads the current version of an applied blueprint from its origin.
 func Follow(ctx context.Context, fetch Fetch, applied *project.Applied) (Source, error) {
 	if applied.Origin() == (project.Origin{}) {
-		return Source{}, diag.Inputf("its source is not known; add it again from where it is now")
+		return Source{}, diag.Inputf("its source is not known; add it again from its current location")
 	}
 	bp, origin, err := fetch(ctx, applied.Origin())
 	if err == nil && bp.Slug != applied.Slug {
-		return Source{}, diag.Inputf("%s now holds %q; add %s again from where it is now", origin, bp.Slug, applied.Slug)
+		return Source{}, diag.Inputf("%s now contains %q; add %s again from its current location", origin, bp.Slug, applied.Slug)
 	}
 	return Source{Blueprint: bp, Origin: origin}, err
 }
 
-// WhySkipped says why a blueprint that was not named has nothing to be updated to, or "".
+// WhySkipped says why an update of all blueprints should skip this one, or returns "".
 func WhySkipped(applied *project.Applied, source Source, force bool) string {
 	switch {
 	case applied.Origin() == (project.Origin{}):
@@ -32,27 +32,27 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 	case force:
 		return ""
 	case applied.Basis == project.ShelfNamesake && !applied.HasCopy():
-		return "rcf-lite applied it, and the shelf has only a namesake"
+		return "rcf-lite applied it, and the shelf blueprint with the same name may be a different one"
 	case source.Blueprint != nil && blueprint.CompareVersions(source.Version, applied.Version) < 0:
-		return "its source has the older " + source.Version
+		return "its source has the older version " + source.Version
 	}
 	return ""
 }
 
-// NewerVersion returns what an update would bring, or nil, with a note if that could not be found out.
+// NewerVersion returns the version that an update would apply, or nil. The note says why it could not check.
 func NewerVersion(ctx context.Context, fetch Fetch, applied *project.Applied, offline bool) (*blueprint.Blueprint, string) {
 	switch {
 	case applied.Basis == project.NotFound && !applied.HasCopy():
-		return nil, "its source is gone, so its edits and capabilities cannot be known"
+		return nil, "its source is missing, so its edits and capabilities are unknown"
 	case applied.Basis == project.ShelfNamesake && !applied.HasCopy():
-		return nil, "its source is gone, so its edits cannot be known; the shelf's namesake lends it capabilities and probes"
+		return nil, "its source is missing, so its edits are unknown; its capabilities and probes come from the shelf blueprint with the same name"
 	case offline && applied.Origin().Kind == project.FromGit:
 		return nil, "its source was not fetched"
 	}
 	source, err := Follow(ctx, fetch, applied)
 	if err != nil {
 		firstLine, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, "a newer version could not be looked for: " + firstLine
+		return nil, "could not check for a newer version: " + firstLine
 	}
 	if applied.IsUpdate(source.Blueprint) {
 		return source.Blueprint, ""

@@ -17,7 +17,7 @@ import (
 	"github.com/rcf/rcf/internal/testenv"
 )
 
-// BenchmarkProcesses times whole runs of a released build, each round beside the least that the job could cost.
+// BenchmarkProcesses times whole runs of a released build, and compares each round with the minimum cost of the same work.
 // The figures are medians. scripts/bench-blueprints runs it.
 func BenchmarkProcesses(b *testing.B) {
 	rcf := buildForRelease(b)
@@ -48,7 +48,7 @@ func BenchmarkProcesses(b *testing.B) {
 	}
 }
 
-// BenchmarkProbeRun times a run of jobs-background's probes, beside its slowest probe: in that run, and alone.
+// BenchmarkProbeRun times a run of jobs-background's probes, and compares it with its slowest probe, both in that run and alone.
 func BenchmarkProbeRun(b *testing.B) {
 	rcf := buildForRelease(b)
 	watch := stopwatch{b, b.TempDir(), map[string][]time.Duration{}}

@@ -30,7 +30,7 @@ func mustRun(t *testing.T, dir string, args ...string) {
 	}
 }
 
-// timeless reads a project as it would be had its blueprints been applied at any other time.
+// timeless reads a project without its appliedAt times.
 func timeless(t *testing.T, root string) testenv.Tree {
 	tree, appliedAt := testenv.ReadTree(t, root), regexp.MustCompile(`"appliedAt": ".*"`)
 	for name, text := range tree {
@@ -57,7 +57,7 @@ func TestKilledChanges(t *testing.T) {
 
 		for n := range (*kills + len(changes) - 1) / len(changes) {
 			start.Write(t, root)
-			// Half of the kills fall anywhere, and half wait for the journal, so as to fall among the writes.
+			// Half of the kills happen at any time. The others wait for the journal, so they happen during the writes.
 			delay, isDue := time.Duration(random.Int64N(int64(took))), func() bool { return true }
 			if n%2 == 0 {
 				delay, isDue = delay/20, func() bool { return journal.Interrupted(root) }
@@ -73,7 +73,7 @@ func TestKilledChanges(t *testing.T) {
 		}
 		end.Write(t, root)
 	}
-	t.Logf("%d kills fell between the journal and its last write", midway)
+	t.Logf("%d kills happened between the journal and its last write", midway)
 }
 
 func killWhen(t *testing.T, cmd *exec.Cmd, isDue func() bool, delay time.Duration) {

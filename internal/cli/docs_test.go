@@ -23,7 +23,7 @@ var (
 	link         = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
 )
 
-// TestGuidesWork follows each page in an empty folder: it saves the files that it says to, and runs its sh blocks.
+// TestGuidesWork follows each page in an empty folder: it saves the files that the page shows, and runs its sh blocks.
 func TestGuidesWork(t *testing.T) {
 	for _, page := range []string{"README.md", "docs/blueprints.md", "docs/upgrading.md", "docs/authoring.md"} {
 		t.Run(page, func(t *testing.T) {
@@ -102,7 +102,7 @@ func checkCommands(t *testing.T, where, text string) {
 		verb, rest, _ := root.Find(words[1:])
 		verb.InitDefaultHelpFlag()
 		verb.InitDefaultVersionFlag()
-		_ = verb.ParseFlags(rest) // a placeholder is no value, and flags are looked up below
+		_ = verb.ParseFlags(rest) // placeholders may not parse, and flags are looked up below
 		if !verb.HasParent() || verb.HasSubCommands() && verb.Use == verb.Name() {
 			if args := verb.Flags().Args(); len(args) > 0 && args[0] == strings.ToLower(args[0]) {
 				t.Errorf("%s: %s: unknown verb %s", where, match[1], args[0])

@@ -14,7 +14,7 @@ import (
 	"github.com/rcf/rcf/internal/testenv"
 )
 
-// converse runs rcf on a terminal. Its dialogue is what to wait for, then what to type, in turns.
+// converse runs rcf on a terminal. The dialogue alternates between text to wait for and text to type.
 func converse(t *testing.T, args []string, dialogue ...string) (code int, screen string) {
 	cmd := exec.CommandContext(t.Context(), "rcf", args...)
 	cmd.Env = append(cmd.Environ(), "TERM=xterm", "NO_COLOR=1")
@@ -33,7 +33,7 @@ func converse(t *testing.T, args []string, dialogue ...string) (code int, screen
 			dialogue = dialogue[2:]
 		}
 	}
-	_ = cmd.Wait() // the exit code says it
+	_ = cmd.Wait() // the caller checks the exit code
 	if len(dialogue) > 0 {
 		t.Fatalf("never saw %q in:\n%s", dialogue[0], seen.String())
 	}

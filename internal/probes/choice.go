@@ -83,7 +83,7 @@ func (c Chooser) splitName(arg string) (source, probe string, isFolder bool) {
 		_, err := os.Stat(filepath.Join(c.Locate(folder), blueprint.DefinitionFile))
 		return err == nil
 	}
-	// A bare name would be taken for a slug.
+	// A bare name would be read as a slug.
 	explicit := func(folder string) string {
 		if blueprint.IsKebab(folder) {
 			return "./" + folder
@@ -137,7 +137,7 @@ func (c Chooser) OpenApplied(applied *project.Applied, skipGone bool) (*Suite, e
 	return &Suite{Slug: applied.Slug, Version: applied.Version, Applied: blueprint.IsKebab(applied.Slug)}, err
 }
 
-// ForgetReports deletes the reports that a run is to replace. It comes before all else that can fail.
+// ForgetReports deletes the reports that a run will replace. Call it before anything else that can fail.
 func (c *Choice) ForgetReports() error {
 	if c == nil || c.Project == nil {
 		return nil
@@ -145,7 +145,7 @@ func (c *Choice) ForgetReports() error {
 	return Forget(c.Root, c.Suites, c.Probes)
 }
 
-// Answer gives each ID=VALUE to the blueprints that are named by their folders. An applied one is judged as it was applied.
+// Answer gives each ID=VALUE to the blueprints that are named by their folders. Applied blueprints keep their recorded answers.
 func (c *Choice) Answer(answers []string) error {
 	for _, given := range answers {
 		name, text, wellFormed := strings.Cut(given, "=")
@@ -175,7 +175,7 @@ func (c *Choice) add(suite *Suite, name string) error {
 		if wanted = []*Probe{suite.Find(name)}; wanted[0] == nil {
 			known := fmt.Sprintf("it has %s", strings.Join(names, ", "))
 			if names == nil {
-				known = "it has none that rcf can run"
+				known = "it has no probes that rcf can run"
 			}
 			return diag.Inputf("%s has no probe %q; %s", suite.Slug, name, diag.Suggest(name, names, known))
 		}

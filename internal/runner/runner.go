@@ -53,7 +53,7 @@ type SurfaceError struct {
 }
 
 func (e *SurfaceError) Error() string {
-	return fmt.Sprintf("operator-surface is %s, which switches off %s", e.Config.Surface, e.Feature)
+	return fmt.Sprintf("operator-surface is %s, which turns off %s", e.Config.Surface, e.Feature)
 }
 
 // A FileNeed says whether an operation needs the job files. A broken file should not stop an operator from managing runs.
@@ -71,7 +71,7 @@ const (
 func (r Runner) Connect(ctx context.Context, need FileNeed) (ops.Operator, error) {
 	operator, err := r.connect(ctx, need)
 	if faults, ok := errors.AsType[diag.Faults](err); ok && need == WithFilesIfValid {
-		r.Console.Warnf("going by the jobs that workers have registered, since a job file does not load: %s", faults[0])
+		r.Console.Warnf("using the jobs that workers have registered, because a job file failed to load: %s", faults[0])
 		return r.connect(ctx, WithoutFiles)
 	}
 	return operator, err
@@ -88,7 +88,7 @@ func (r Runner) connect(ctx context.Context, need FileNeed) (operator ops.Operat
 	return operator, err
 }
 
-// openQueue opens the project's database. Adjust has the last word on the library's settings.
+// openQueue opens the project's database. It calls adjust to change the library's settings first.
 func (r Runner) openQueue(ctx context.Context, jobFiles []files.File, adjust func(*jobs.Config)) (*jobs.Client, error) {
 	settings, err := r.Config.Library(os.Getenv)
 	if err != nil {
@@ -123,7 +123,7 @@ func (r Runner) JobFiles(ctx context.Context) ([]files.File, error) {
 	return folder.Files, nil
 }
 
-// loadJobFiles keeps the worker's own secrets from handlers. They do get the queue's URL, so that they can enqueue.
+// loadJobFiles hides the worker's secrets from handlers. They do get the queue's URL, so that they can enqueue.
 func (r Runner) loadJobFiles(ctx context.Context, output func(source, line string)) (*files.Folder, error) {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, alert.VariablePrefix) || strings.HasPrefix(variable, httpapi.TokenVariable+"=")
@@ -132,7 +132,7 @@ func (r Runner) loadJobFiles(ctx context.Context, output func(source, line strin
 	return files.Load(ctx, files.Options{Root: r.Config.Root, Dir: r.Config.JobsPath(), Env: env, Output: output, Secret: url})
 }
 
-// FileWarnings include what a file asks for in vain, since the blueprint that does it is not applied.
+// FileWarnings returns a job file's warnings, including settings that need a blueprint that is not applied.
 func (r Runner) FileWarnings(file files.File) diag.Faults {
 	warnings := slices.Clip(file.Warnings)
 	warn := func(isSet bool, field diag.Field, capability string) {

@@ -56,7 +56,7 @@ func (r Runner) Work(ctx context.Context, options WorkOptions) error {
 	if listener != nil {
 		server := httpapi.NewServer(ops.Operator{Client: client, Config: r.Config, Files: w.folder.Files}, apiToken(), &w.tally, w.Logger)
 		go func() { stop(&workerError{server.Serve(listener)}) }()
-		// It serves through the drain, so that an operator can cancel what holds that up.
+		// Keep serving while draining, so that an operator can cancel a run that blocks it.
 		defer shutDown(server)
 		w.Console.Notef("the HTTP API is at http://%s", listener.Addr())
 	}
@@ -70,7 +70,7 @@ type workerError struct{ error }
 func shutDown(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	_ = server.Shutdown(ctx) // requests that outlast it end with the process
+	_ = server.Shutdown(ctx) // any remaining requests end with the process
 }
 
 // run works until ctx ends, and then drains.
@@ -86,7 +86,7 @@ func (w *worker) run(ctx context.Context, client *jobs.Client) error {
 		if broken, ok := errors.AsType[*workerError](context.Cause(ctx)); ok {
 			failure = broken
 		}
-		w.Console.Notef("draining: running handlers finish, and no others start; a second signal kills them")
+		w.Console.Notef("draining: running handlers will finish and no new ones will start; a second signal kills them")
 	}
 	drain := context.WithoutCancel(ctx)
 	if w.options.DrainTimeout > 0 {

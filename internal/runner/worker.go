@@ -31,7 +31,7 @@ type worker struct {
 	database string
 }
 
-// showsHandlerOutput is off under jobs-recovery, whose rule is that no log line has job content.
+// showsHandlerOutput defaults to off with jobs-recovery, which forbids job data in logs.
 func (w *worker) showsHandlerOutput() bool {
 	if w.options.HandlerOutput != nil {
 		return *w.options.HandlerOutput
@@ -64,7 +64,7 @@ func (w *worker) load(ctx context.Context) (err error) {
 
 func apiToken() string { return strings.TrimSpace(os.Getenv(httpapi.TokenVariable)) }
 
-// listen returns no listener where there is to be no HTTP API.
+// listen returns nil if the HTTP API is off.
 func (w *worker) listen() (net.Listener, error) {
 	address, isAsked := httpapi.DefaultAddress, w.options.Listen != nil
 	if isAsked {
@@ -94,7 +94,7 @@ func (w *worker) adjust(settings *jobs.Config) {
 	settings.OnEvent = func(event jobs.Event) {
 		// An event has only names, codes and numbers, so nothing in it needs escaping.
 		if _, err := w.options.RunLog.Write(append(jsondoc.Compact(event), '\n')); errors.Is(err, syscall.EPIPE) {
-			w.stop(&workerError{errors.New("nothing reads the run log any more, so the worker has drained")})
+			w.stop(&workerError{errors.New("the run log's pipe was closed, so the worker has stopped")})
 		}
 		w.tally.Record(event)
 	}
@@ -114,7 +114,7 @@ func (w *worker) adjust(settings *jobs.Config) {
 	}
 }
 
-// watchLateness reports a run that starts past the fire tolerance. It still runs.
+// watchLateness reports a run that starts later than the fire tolerance allows. It still runs.
 func (w *worker) watchLateness(handler jobs.Handler) jobs.Handler {
 	return func(ctx context.Context, attempt *jobs.Attempt) error {
 		if late := time.Since(attempt.DueAt); attempt.Number == 1 && late > w.Config.FireTolerance() {
@@ -125,12 +125,12 @@ func (w *worker) watchLateness(handler jobs.Handler) jobs.Handler {
 	}
 }
 
-// sink never holds up the worker: one that is not set up says so now, and again at each alert.
-// The library logs no sink's error, as it cannot know that these hold no secret.
+// sink never stops the worker from starting. If it is not configured, it warns now and at each alert.
+// Errors are logged here, because the library cannot know that they contain no secrets.
 func (w *worker) sink(route alert.Route, subject string) jobs.AlertSink {
 	send, unusable := alert.New(os.Getenv, w.Config.Name, route)
 	if unusable != nil {
-		w.Console.Warnf("%s have nowhere to go: %v", subject, unusable)
+		w.Console.Warnf("%s cannot be sent: %v", subject, unusable)
 		send = func(context.Context, jobs.Alert) error { return unusable }
 	}
 	return func(ctx context.Context, raised jobs.Alert) error {
@@ -144,13 +144,13 @@ func (w *worker) sink(route alert.Route, subject string) jobs.AlertSink {
 
 func (w *worker) announce() {
 	if provider := w.Config.Provider; provider != config.OwnProvider && provider != "" {
-		w.Console.Notef("rcf jobs stands in for %s locally, under its ceilings: nothing is sent to that queue", provider)
+		w.Console.Notef("rcf jobs uses a local queue with the limits of %s; nothing is sent to the real queue", provider)
 	}
 	if w.Config.Mode != config.InProcess {
-		w.Console.Notef("scheduler-mode is %s, so this worker fires no cron; a runner must call %s", w.Config.Mode, w.Console.Command("jobs", "fire", "NAME"))
+		w.Console.Notef("scheduler-mode is %s, so this worker does not fire cron jobs; an external scheduler must call %s", w.Config.Mode, w.Console.Command("jobs", "fire", "NAME"))
 	}
 	if !w.showsHandlerOutput() && w.options.HandlerOutput == nil {
-		w.Console.Notef("what handlers print may hold job content, and is dropped; --handler-output shows it")
+		w.Console.Notef("handler output is hidden because it may contain job data; --handler-output shows it")
 	}
 	w.Console.Notef("working %d job(s) on %s", len(w.folder.Files), w.database)
 }

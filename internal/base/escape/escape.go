@@ -1,4 +1,4 @@
-// Package escape keeps text that users wrote from acting on a terminal or a CI runner.
+// Package escape stops text that users wrote from controlling a terminal or a CI runner.
 //
 //	fmt.Println(escape.Line(title, ""))
 package escape
@@ -34,8 +34,8 @@ func isControl(r rune) bool {
 // OnGitHub reports whether this is a step of a GitHub Actions job.
 func OnGitHub() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
 
-// Inert keeps a line of output from being a command to GitHub's runner, which obeys :: at the
-// start of a line, after any white space, and ##[ anywhere in one. JSON keeps its value.
+// Inert stops GitHub's runner from reading a line of output as a command. The runner looks for :: at the
+// start of a line, after any white space, and ##[ anywhere in one. A line of JSON still decodes to the same value.
 func Inert(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") && OnGitHub() {
 		line = strings.Replace(line, ":", `\u003a`, 1)

@@ -95,7 +95,7 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// needs skips a script without what it names: a program, or corpus, postgres or redis,
+// needs skips a script if something that it names is missing: a program, or corpus, postgres or redis,
 // whose folder or URL it puts in $CORPUS, $POSTGRES or $REDIS.
 func needs(ts *testscript.TestScript, _ bool, names []string) {
 	t := scriptTest(ts)

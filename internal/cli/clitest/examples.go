@@ -23,7 +23,7 @@ func copyExample(ts *testscript.TestScript, _ bool, args []string) {
 	if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
 		linkPackages(ts, false, args)
 	}
-	// Not what trying the example in the checkout has left there.
+	// Copy only source files, not anything left over from running the example.
 	for _, pattern := range []string{"*.json", "*.mjs", "*.py", "src/*", "rcf/probes.json", "rcf/*.mjs", "rcf/*.py"} {
 		names, err := fs.Glob(os.DirFS(dir), pattern)
 		ts.Check(err)
@@ -96,7 +96,8 @@ func serves(ts *testscript.TestScript, _ bool, args []string) {
 	}})
 	ts.Check(err)
 	<-ctx.Done()
-	if child.End(time.Second); !strings.Contains(output.String(), args[0]) {
+	_ = child.End(time.Second) // it is expected to die of the signal
+	if !strings.Contains(output.String(), args[0]) {
 		ts.Fatalf("it never printed %q:\n%s", args[0], &output)
 	}
 }

@@ -16,10 +16,10 @@ func newAddCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add SOURCE...",
 		Short: "Apply blueprints to the project, and run their probes",
-		Long: `Apply blueprints to the project, all or none, and run their probes.
+		Long: `Apply blueprints to the project, and run their probes. If one cannot be applied, none is.
 
 A SOURCE is a slug from the shelf, a folder, or git+URL[#ref][:subdir].
-A blueprint with a gate declares a flag that opens it, such as --allow-no-queue-yet.`,
+A blueprint that requires a capability has a flag to skip that check, such as --allow-no-queue-yet.`,
 		Example: `  rcf define blueprint add --init messaging-queue-sql jobs-background
   rcf define blueprint add jobs-background --answer operator-surface=httpEndpoint
   rcf define blueprint add ./billing --trust`,
@@ -28,7 +28,7 @@ A blueprint with a gate declares a flag that opens it, such as --allow-no-queue-
 		RunE:              func(cmd *cobra.Command, args []string) error { return runAdd(cmd.Context(), env, args, options) },
 	}
 	cmd.Flags().BoolVar(&options.Create, "init", false, "create the project, and its folder, if there is none")
-	cmd.Flags().StringVar(&options.namespace, "namespace", "", "stamp bare ids with `NAME` instead of the slug")
+	cmd.Flags().StringVar(&options.namespace, "namespace", "", "prefix the blueprint's document ids with `NAME` instead of its slug")
 	bindApply(env, cmd, &options)
 	return cmd
 }
@@ -47,7 +47,7 @@ func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptio
 	for _, name := range typed {
 		bp, origin, err := env.Finder(ws.Root).Find(ctx, name)
 		if err != nil {
-			// The value of a misspelt flag would be taken for a source.
+			// The value of a misspelt flag looks like a source, so report the flag first.
 			_, unknownFlag := options.gates.check(env.Shelf.Definitions())
 			return cmp.Or(unknownFlag, err)
 		}

@@ -26,7 +26,7 @@ type applyOptions struct {
 func bindApply(env *ui.Env, cmd *cobra.Command, options *applyOptions) {
 	options.bind(cmd)
 	cmd.Flags().BoolVar(&options.noProbes, "no-probes", false, "do not run the probes")
-	cmd.Flags().BoolVar(&options.trust, "trust", false, "run the probes of a blueprint that is not from the shelf; they are code")
+	cmd.Flags().BoolVar(&options.trust, "trust", false, "also run probes that are not from the shelf; they can run any command")
 	cmd.Flags().BoolVar(&options.noSuggestions, "no-companion-suggestions", false, "do not print the suggested companions")
 	bindChange(env, cmd, &options.changeOptions)
 	options.gates = bindGateFlags(env, cmd)

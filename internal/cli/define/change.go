@@ -20,8 +20,8 @@ type changeOptions struct {
 }
 
 func bindChange(env *ui.Env, cmd *cobra.Command, options *changeOptions) {
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the plan, and write nothing")
-	cmd.Flags().BoolVar(&options.quiet, "quiet", false, "print only what goes wrong")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would change, without writing anything")
+	cmd.Flags().BoolVar(&options.quiet, "quiet", false, "print only errors and warnings")
 	ui.BindJSON(cmd, env)
 }
 

@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 )
 
-// paceCollector suits the garbage collector to a verb that holds a whole tree in memory, briefly.
-// A project of the usual size is done before the first collection. A larger one then keeps its heap tight.
+// paceCollector tunes the garbage collector for verbs that briefly hold a whole tree in memory.
+// A typical project finishes before the first collection. After that, it collects often to keep the heap small.
 func paceCollector() {
 	const (
 		untilFirst = 300

@@ -16,13 +16,13 @@ import (
 func newCompanionsCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "companions SLUG",
-		Short:             "Show the roles that a blueprint suggests, and what fills each",
+		Short:             "Show the roles that a blueprint suggests, and which blueprint fills each",
 		Example:           "  rcf define blueprint companions jobs-background",
 		Args:              ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteFrom(env, (*project.Project).Slugs),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runCompanions(cmd.Context(), env, args[0]) },
 	}
-	cmd.Flags().Bool("quiet", false, "accepted for scripts written for rcf-lite")
+	cmd.Flags().Bool("quiet", false, "has no effect; accepted for compatibility with rcf-lite")
 	ui.BindJSON(cmd, env)
 	cmd.AddCommand(newPinCommand(env), newUnpinCommand(env))
 	return cmd
@@ -47,7 +47,7 @@ func newUnpinCommand(env *ui.Env) *cobra.Command {
 	var options changeOptions
 	cmd := &cobra.Command{
 		Use:               "unset ROLE",
-		Short:             "Withdraw a role's pin",
+		Short:             "Remove a role's pin",
 		Example:           "  rcf define blueprint companions unset logging",
 		Args:              ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteFrom(env, func(p *project.Project) []string { return slices.Sorted(maps.Keys(p.Pins.Roles)) }),
@@ -78,7 +78,7 @@ func runCompanions(ctx context.Context, env *ui.Env, name string) error {
 			Suggestions []project.Suggestion `json:"suggestions"`
 		}{slug, suggestions})
 	case applied.Basis == project.NotFound:
-		env.Stdout.Linef("the source of %s is gone, so its companions cannot be known.", slug)
+		env.Stdout.Linef("the source of %s is missing, so its companions are unknown.", slug)
 	case len(suggestions) == 0:
 		env.Stdout.Linef("%s suggests no companions.", slug)
 	default:

@@ -37,26 +37,26 @@ func conflictRefusal(env *ui.Env, added map[string]string, conflicts []apply.Con
 			keepExisting = append(keepExisting, "--resolve", conflict.Topic+"="+conflict.Existing.Slug)
 			adoptIncoming = append(adoptIncoming, "--resolve", conflict.Topic+"="+conflict.Incoming.Slug)
 		}
-		refusal.Conflicts = append(refusal.Conflicts, jsondoc.Raw(jsondoc.Compact(described)))
+		refusal.Conflicts = append(refusal.Conflicts, jsondoc.Compact(described))
 		refusal.Details = slices.Concat(refusal.Details, []string{heading}, describeParty("existing", conflict.Existing), describeParty("incoming", conflict.Incoming))
 	}
 
 	first := asTyped(conflicts[0], added)
 	if first.Existing.Applied {
-		refusal.Ways = []ui.Way{ui.Try("to drop "+first.Existing.Slug+" before you try again", env.BlueprintCommand("remove", first.Existing.Slug))}
+		refusal.Ways = []ui.Way{ui.Try("to remove "+first.Existing.Slug+" before you try again", env.BlueprintCommand("remove", first.Existing.Slug))}
 	} else {
 		refusal.Ways = []ui.Way{ui.Try("to apply only one of them", addAlone(env, first.Existing))}
 	}
 	if slices.ContainsFunc(conflicts, func(c apply.Conflict) bool { return c.ID != "" }) {
-		refusal.Details = append(refusal.Details, "--namespace moves a blueprint's bare document ids; any other id has to be changed by its author")
+		refusal.Details = append(refusal.Details, "--namespace changes the prefix of ids that the blueprint left unprefixed; only its author can change other ids")
 		return refusal
 	}
 	if first.Existing.Applied {
-		refusal.Ways = append(refusal.Ways, ui.Try("to overrule both with a decision of the project's own, before you try again", supersedeCommand(env, first)))
+		refusal.Ways = append(refusal.Ways, ui.Try("to replace both with your own decision before you try again", supersedeCommand(env, first)))
 	}
 	refusal.Ways = append(refusal.Ways,
-		ui.Try("to have both, and let the incoming decisions hold", env.Again(adoptIncoming...)),
-		ui.Try("to have both, and let the existing decisions hold", env.Again(keepExisting...)))
+		ui.Try("to apply both and use the incoming blueprint's decisions", env.Again(adoptIncoming...)),
+		ui.Try("to apply both and keep the existing decisions", env.Again(keepExisting...)))
 	return refusal
 }
 
@@ -72,8 +72,8 @@ func describeParty(side string, party apply.Party) []string {
 
 func resolutions(env *ui.Env, conflict apply.Conflict) []resolutionJSON {
 	incoming, existing := conflict.Incoming.Slug, conflict.Existing.Slug
-	adopt := resolutionJSON{"adoptIncoming", "Have " + incoming + " in place of " + existing + ".", []string{addAlone(env, conflict.Incoming)}}
-	keep := resolutionJSON{"keepExisting", "Do without " + incoming + ".", []string{addAlone(env, conflict.Existing)}}
+	adopt := resolutionJSON{"adoptIncoming", "Use " + incoming + " instead of " + existing + ".", []string{addAlone(env, conflict.Incoming)}}
+	keep := resolutionJSON{"keepExisting", "Do not apply " + incoming + ".", []string{addAlone(env, conflict.Existing)}}
 	if conflict.Existing.Applied {
 		adopt.Commands, keep.Commands = []string{env.BlueprintCommand("remove", existing), env.Again()}, nil
 	}
@@ -82,8 +82,8 @@ func resolutions(env *ui.Env, conflict apply.Conflict) []resolutionJSON {
 	}
 	return []resolutionJSON{
 		adopt, keep,
-		{"supersede", "Write a decision of the project's own that overrules both.", slices.Concat(keep.Commands, []string{supersedeCommand(env, conflict), env.Again()})},
-		{"declareOnAdd", "Name the decision that holds: a blueprint's, or project:ADR-ID.", []string{env.Again("--resolve", conflict.Topic+"="+existing)}},
+		{"supersede", "Write a project decision that replaces both.", slices.Concat(keep.Commands, []string{supersedeCommand(env, conflict), env.Again()})},
+		{"declareOnAdd", "Choose which decision to use: a blueprint's, or project:ADR-ID.", []string{env.Again("--resolve", conflict.Topic+"="+existing)}},
 	}
 }
 

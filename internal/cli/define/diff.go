@@ -28,7 +28,7 @@ func newDiffCommand(env *ui.Env) *cobra.Command {
 		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), env, args[0], options) },
 	}
 	bindOffline(cmd, &options.offline)
-	cmd.Flags().Bool("quiet", false, "accepted for scripts written for rcf-lite")
+	cmd.Flags().Bool("quiet", false, "has no effect; accepted for compatibility with rcf-lite")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -136,7 +136,7 @@ func printFileDiffs(env *ui.Env, result diffJSON) {
 
 func printTopic(env *ui.Env, result diffJSON, known []string) {
 	if len(result.Decisions) == 0 {
-		env.Stdout.Linef("no applied blueprint is named %q or decides that topic; %s", result.Topic, diag.Suggest(result.Topic, known, "nothing to show"))
+		env.Stdout.Linef("no applied blueprint is named %q or has a decision on that topic; %s", result.Topic, diag.Suggest(result.Topic, known, "nothing to show"))
 		return
 	}
 	env.Stdout.Linef("topic %s: %d decision(s)", result.Topic, len(result.Decisions))

@@ -13,8 +13,8 @@ import (
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
-// gateFlags are the flags that blueprints declare. Which those are is known only once the
-// blueprints are loaded, so every unknown flag is let through the parser and checked then.
+// gateFlags are the flags that blueprints declare. They are not known until the
+// blueprints are loaded, so the parser accepts every unknown flag and check looks at them later.
 type gateFlags struct {
 	set     *pflag.FlagSet
 	unknown []string
@@ -45,8 +45,8 @@ func (g *gateFlags) given() []string {
 	return names
 }
 
-// check refuses a flag that none of the blueprints declares. As scripts written for rcf-lite
-// pass overrides to blueprints that have no use for them, one of that form is only warned of.
+// check refuses a flag that none of the blueprints declares. Scripts written for rcf-lite
+// pass override flags to blueprints that do not use them, so those only get a warning.
 func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings diag.Faults, err error) {
 	var declared []string
 	for _, definition := range definitions {
@@ -59,7 +59,7 @@ func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings diag.Fa
 		case !g.set.Changed(name), slices.Contains(declared, name):
 		case strings.HasPrefix(name, "allow-no-") && strings.HasSuffix(name, "-yet"):
 			warnings = append(warnings, diag.Fault{
-				File: "--" + name, Message: "opens no gate here", Fix: diag.Suggest("--"+name, dashed(declared), "leave it out"), Warning: true,
+				File: "--" + name, Message: "is not used by any blueprint here", Fix: diag.Suggest("--"+name, dashed(declared), "leave it out"), Warning: true,
 			})
 		default:
 			known := slices.Clone(declared)
@@ -74,7 +74,7 @@ func (g *gateFlags) check(definitions []*blueprint.Definition) (warnings diag.Fa
 	return warnings, nil
 }
 
-// checkAgainst is check for a draft's blueprints, and those that are coming.
+// checkAgainst runs check on a draft's blueprints and the ones being added.
 func (g *gateFlags) checkAgainst(d *apply.Draft, incoming []apply.Source) error {
 	definitions := d.Before().Definitions()
 	for _, source := range incoming {

@@ -24,16 +24,16 @@ func NewInitCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Start a project in this folder",
-		Long:    "Start a project in this folder: an rcf/ tree with one placeholder of each document. No file is overwritten.",
+		Long:    "Start a project in this folder: an rcf/ tree with one placeholder for each kind of document. Existing files are never overwritten.",
 		Example: "  rcf init --project-name shop",
 		Args:    ui.Takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), env, options) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.ProjectName, "project-name", "", "call the project `NAME` (default: the folder's name)")
+	flags.StringVar(&options.ProjectName, "project-name", "", "the project's `NAME` (default: the folder's name)")
 	flags.BoolVar(&options.nonInteractive, "non-interactive", false, "never ask for the name")
-	flags.BoolVar(&options.noAgentSetup, "no-agent-setup", false, "as in rcf-lite, fail if there is a project already; rcf never writes agent wiring")
-	flags.Bool("no-playwright-mcp", false, "accepted for scripts written for rcf-lite")
+	flags.BoolVar(&options.noAgentSetup, "no-agent-setup", false, "fail if a project already exists, as rcf-lite does; rcf never writes agent setup files")
+	flags.Bool("no-playwright-mcp", false, "has no effect; accepted for compatibility with rcf-lite")
 	bindChange(env, cmd, &options.changeOptions)
 	return cmd
 }
@@ -58,9 +58,9 @@ func runInit(ctx context.Context, env *ui.Env, options initOptions) error {
 	case plan.Created:
 		showPlan(env, plan, options.changeOptions, "next: "+env.BlueprintCommand("list", "--available"))
 	case options.noAgentSetup:
-		return diag.Inputf("%s is a project already; leave out --no-agent-setup to accept that", root)
+		return diag.Inputf("%s is already a project; leave out --no-agent-setup if that is expected", root)
 	default:
-		showPlan(env, plan, options.changeOptions, "[init] "+root+" is a project already; nothing was changed.")
+		showPlan(env, plan, options.changeOptions, "[init] "+root+" is already a project; nothing was changed.")
 	}
 	return nil
 }

@@ -18,8 +18,8 @@ func newLintCommand(env *ui.Env) *cobra.Command {
 	var options lintOptions
 	cmd := &cobra.Command{
 		Use:   "lint SOURCE",
-		Short: "Find what is wrong with a blueprint and its probes, without applying it",
-		Long: `Find what is wrong with a blueprint and its probes, without applying it.
+		Short: "Check a blueprint and its probes for mistakes, without applying it",
+		Long: `Check a blueprint and its probes for mistakes, without applying it.
 
 Its references are resolved in this project, or in a new one if there is none.`,
 		Example:           "  rcf define blueprint lint ./billing --strict",

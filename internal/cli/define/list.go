@@ -24,8 +24,8 @@ func newListCommand(env *ui.Env) *cobra.Command {
 		Args: ui.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), env, options) },
 	}
-	cmd.Flags().BoolVar(&options.available, "available", false, "list the shelf; needs no project")
-	cmd.Flags().Bool("quiet", false, "accepted for scripts written for rcf-lite")
+	cmd.Flags().BoolVar(&options.available, "available", false, "list the built-in blueprints (the shelf); works outside a project")
+	cmd.Flags().Bool("quiet", false, "has no effect; accepted for compatibility with rcf-lite")
 	ui.BindJSON(cmd, env)
 	return cmd
 }

@@ -21,7 +21,7 @@ func newNewCommand(env *ui.Env) *cobra.Command {
 	var options changeOptions
 	cmd := &cobra.Command{
 		Use:   "new SLUG",
-		Short: "Start a blueprint, with one working probe, in a new folder",
+		Short: "Create a blueprint with one working probe, in a new folder",
 		Example: `  rcf define blueprint new billing
   rcf define blueprint new blueprints/billing`,
 		Args:              ui.Takes(1, 1),
@@ -47,7 +47,7 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 		return diag.Inputf("%q cannot be a slug; use lower-case words joined by hyphens, such as audit-log", slug)
 	}
 	if _, err := os.Lstat(dir); err == nil {
-		return diag.Inputf("%s exists already; choose another slug, or move it away", folder)
+		return diag.Inputf("%s already exists; choose another slug, or move it", folder)
 	}
 	files := scaffold.Files(slug, time.Now())
 	result := scaffoldJSON{OK: true, DryRun: options.DryRun, Slug: slug, Path: dir}

@@ -9,7 +9,7 @@ import (
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
-// planJSON is what every verb that writes prints for --json, beside keys of its own.
+// planJSON is what every verb that writes prints for --json, along with its own keys.
 type planJSON struct {
 	OK         bool            `json:"ok"`
 	Refused    bool            `json:"refused"`
@@ -56,7 +56,7 @@ func (o changeOptions) tense(done, planned string) string {
 	return done
 }
 
-// printPlan tells people of a plan. Lines, if any, are the verb's own.
+// printPlan prints a plan as text, with any extra lines from the verb.
 func printPlan(env *ui.Env, plan *apply.Plan, options changeOptions, lines ...string) {
 	env.PrintFaults(plan.Warnings)
 	if env.JSON {
@@ -92,7 +92,7 @@ func printOutcome(env *ui.Env, outcome apply.Outcome, options changeOptions) {
 	case apply.Applied:
 		say("%s '%s' at %s (%d contribution(s)).", options.tense("applied", "apply"), outcome.Slug, outcome.Version, outcome.Count)
 	case apply.Upgraded:
-		say("%s '%s' at %s (%d contribution(s)), in place of %s.", options.tense("applied", "apply"), outcome.Slug, outcome.Version, outcome.Count, outcome.Previous)
+		say("%s '%s' at %s (%d contribution(s)), replacing %s.", options.tense("applied", "apply"), outcome.Slug, outcome.Version, outcome.Count, outcome.Previous)
 	case apply.Amended:
 		say("'%s' is already applied at %s; %s %s.", outcome.Slug, outcome.Version, options.tense("amended", "amend"), strings.Join(outcome.Amended, " and "))
 	case apply.Unchanged:
@@ -113,7 +113,7 @@ func printSideEffects(env *ui.Env, plan *apply.Plan, options changeOptions) {
 	note := func(format string, args ...any) { env.Stdout.Markedf(ui.Yellow, "[note]", format, args...) }
 	for _, outcome := range plan.Outcomes {
 		for _, path := range outcome.Kept {
-			note("%s dropped %s, which is edited: it is kept, as the project's own", outcome.Slug, path)
+			note("%s no longer includes %s; you edited it, so it is kept as a project document", outcome.Slug, path)
 		}
 	}
 	for _, text := range plan.Notes {
@@ -124,7 +124,7 @@ func printSideEffects(env *ui.Env, plan *apply.Plan, options changeOptions) {
 	}
 }
 
-// showPlan ends a verb that has nothing to add to its plan in JSON.
+// showPlan prints a plan as text or JSON, for verbs that add no JSON keys.
 func showPlan(env *ui.Env, plan *apply.Plan, options changeOptions, lines ...string) {
 	printPlan(env, plan, options, lines...)
 	if env.JSON {

@@ -11,7 +11,7 @@ import (
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
-// asRefusal gives a refused change its tag and its ways forward. Other errors pass through.
+// asRefusal adds a tag and suggested commands to a refused change. It returns other errors unchanged.
 func asRefusal(env *ui.Env, added map[string]string, err error) error {
 	if gate, ok := errors.AsType[*apply.GateError](err); ok {
 		return gateRefusal(env, gate, added != nil)
@@ -20,19 +20,19 @@ func asRefusal(env *ui.Env, added map[string]string, err error) error {
 		return conflictRefusal(env, added, conflict.Conflicts)
 	}
 	if version, ok := errors.AsType[*apply.VersionError](err); ok {
-		return &ui.Refusal{Tag: "blueprint-version", Message: version.Error(), Ways: []ui.Way{ui.Try("to apply it all the same", env.Again("--force"))}}
+		return &ui.Refusal{Tag: "blueprint-version", Message: version.Error(), Ways: []ui.Way{ui.Try("to apply it anyway", env.Again("--force"))}}
 	}
 	if edited, ok := errors.AsType[*apply.EditedError](err); ok {
 		return &ui.Refusal{
 			Tag: "blueprint-edited", Message: edited.Error(), Details: edited.Paths, Evidence: edited.Paths,
-			Ways: []ui.Way{ui.Try("to see the edits", env.BlueprintCommand("diff", edited.Slug)), ui.Try("to go on, with a backup of them", env.Again("--force"))},
+			Ways: []ui.Way{ui.Try("to see the edits", env.BlueprintCommand("diff", edited.Slug)), ui.Try("to continue and keep a backup of them", env.Again("--force"))},
 		}
 	}
 	if merge, ok := errors.AsType[*apply.MergeError](err); ok {
 		return mergeRefusal(env, merge)
 	}
 	if cited, ok := errors.AsType[*apply.CitedError](err); ok {
-		refusal := &ui.Refusal{Tag: "blueprint-cited", Message: cited.Error(), Evidence: cited.Citations, Ways: []ui.Way{ui.Try("take those references out, then", env.Again())}}
+		refusal := &ui.Refusal{Tag: "blueprint-cited", Message: cited.Error(), Evidence: cited.Citations, Ways: []ui.Way{ui.Try("remove those references, then run", env.Again())}}
 		for _, citation := range cited.Citations {
 			refusal.Details = append(refusal.Details, fmt.Sprintf("%s references %s (%s: %s)", citation.Document, citation.ID, citation.Path, citation.Field.Path()))
 		}
@@ -44,7 +44,7 @@ func asRefusal(env *ui.Env, added map[string]string, err error) error {
 	if breakage, ok := errors.AsType[*apply.BreakageError](err); ok {
 		return &ui.Refusal{
 			Tag: "blueprint-breakage", Message: breakage.Error(), Details: strings.Split(breakage.Faults.Error(), "\n"), Evidence: breakage.Faults,
-			Ways: []ui.Way{ui.Try("change those documents, then", env.Again())},
+			Ways: []ui.Way{ui.Try("change those documents, then run", env.Again())},
 		}
 	}
 	return err
@@ -67,7 +67,7 @@ func gateRefusal(env *ui.Env, e *apply.GateError, isAdd bool) *ui.Refusal {
 		Evidence: gateEvidence{e.Slug, e.Gate.Capabilities, e.Gate.Flag, e.Providers, e.Applied},
 	}
 	if e.Unknown != nil {
-		refusal.Details = append(refusal.Details, "capabilities cannot be known, as the source is gone: "+ui.ListOrNone(e.Unknown))
+		refusal.Details = append(refusal.Details, "capabilities are unknown because the source is missing: "+ui.ListOrNone(e.Unknown))
 	}
 	for _, provider := range e.Providers {
 		command := env.BlueprintCommand("add", provider)
@@ -76,7 +76,7 @@ func gateRefusal(env *ui.Env, e *apply.GateError, isAdd bool) *ui.Refusal {
 		}
 		refusal.Ways = append(refusal.Ways, ui.Try("to apply "+provider+" too", command))
 	}
-	refusal.Ways = append(refusal.Ways, ui.Try("to go on without one for now", env.Again(flag)))
+	refusal.Ways = append(refusal.Ways, ui.Try("to continue without one for now", env.Again(flag)))
 	return refusal
 }
 
@@ -95,7 +95,7 @@ func mergeRefusal(env *ui.Env, e *apply.MergeError) *ui.Refusal {
 		refusal.Ways = []ui.Way{ui.Try("to choose by document or by field", env.Again("--theirs="+first.ID+":"+string(first.Field), "--ours"))}
 	}
 	refusal.Ways = append(refusal.Ways,
-		ui.Try("to take the new version's values, with a backup of yours", env.Again("--theirs")),
+		ui.Try("to use the new version's values and keep a backup of yours", env.Again("--theirs")),
 		ui.Try("to keep yours", env.Again("--ours")))
 	return refusal
 }
@@ -116,11 +116,11 @@ func neededRefusal(env *ui.Env, e *apply.NeededError) *ui.Refusal {
 	refusal.Ways = []ui.Way{ui.Try("to remove them first", env.BlueprintCommand(append([]string{"remove"}, slices.Compact(slugs)...)...))}
 	for _, dependant := range e.Dependants {
 		if dependant.Answer != "" {
-			refusal.Ways = append(refusal.Ways, ui.Try("to give "+dependant.Slug+" its default answer first", env.BlueprintCommand("update", dependant.Slug, "--answer", dependant.Answer+"=")))
+			refusal.Ways = append(refusal.Ways, ui.Try("to reset that answer of "+dependant.Slug+" first", env.BlueprintCommand("update", dependant.Slug, "--answer", dependant.Answer+"=")))
 		}
 	}
 	if len(flags) == len(e.Dependants) {
-		refusal.Ways = append(refusal.Ways, ui.Try("to keep them, under their overrides", env.Again(slices.Compact(flags)...)))
+		refusal.Ways = append(refusal.Ways, ui.Try("to keep them by using their override flags", env.Again(slices.Compact(flags)...)))
 	}
 	return refusal
 }

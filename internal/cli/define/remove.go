@@ -23,11 +23,11 @@ func newRemoveCommand(env *ui.Env) *cobra.Command {
 	var options removeOptions
 	cmd := &cobra.Command{
 		Use:   "remove SLUG...",
-		Short: "Take blueprints out, with their documents and reports",
-		Long: `Take blueprints out, with their documents and reports.
+		Short: "Remove blueprints, with their documents and reports",
+		Long: `Remove blueprints, with their documents and reports.
 
-It refuses while their files are edited, the project cites them, or another blueprint needs them.
-That blueprint's own override flag keeps it without what it needs.`,
+It refuses if you edited their files, if the project refers to them, or if another blueprint needs them.
+To remove one that another blueprint needs, pass that other blueprint's override flag.`,
 		Example: `  rcf define blueprint remove jobs-background
   rcf define blueprint remove messaging-queue-sql --allow-no-queue-yet`,
 		Args:              ui.Takes(1, ui.AnyNumber),
@@ -50,7 +50,7 @@ func runRemove(ctx context.Context, env *ui.Env, slugs []string, options removeO
 	if err != nil {
 		return err
 	}
-	// A waiver that is left with no probe would stop the next run.
+	// Warn about waivers whose probes were removed, since they would fail the next run.
 	_, err = probes.LoadConfig(plan.Project)
 	faults, _ := errors.AsType[diag.Faults](err)
 	plan.Warnings = append(plan.Warnings, faults.AsWarnings()...)

@@ -15,7 +15,7 @@ func newRemoveResolutionCommand(env *ui.Env) *cobra.Command {
 	var options changeOptions
 	cmd := &cobra.Command{
 		Use:     "remove-resolution ADR-ID",
-		Short:   "Withdraw the rulings that a decision makes, and keep the decision",
+		Short:   "Stop using a decision to resolve conflicts, without deleting it",
 		Example: "  rcf define blueprint remove-resolution ADR-002-auth-model",
 		Args:    ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteFrom(env, func(p *project.Project) (ids []string) {
@@ -41,9 +41,9 @@ func runRemoveResolution(ctx context.Context, env *ui.Env, id string, options ch
 	if err != nil {
 		return err
 	}
-	line := fmt.Sprintf("[blueprint] %s the resolution of %s; %s stays.", options.tense("removed", "remove"), ui.ListOrNone(topics), id)
+	line := fmt.Sprintf("[blueprint] %s the resolution of %s; %s is kept.", options.tense("removed", "remove"), ui.ListOrNone(topics), id)
 	if len(topics) == 0 {
-		line = fmt.Sprintf("[blueprint] %s settles no topic; nothing to change.", id)
+		line = fmt.Sprintf("[blueprint] %s resolves no topic; nothing to change.", id)
 	}
 	printPlan(env, plan, options, line)
 	if env.JSON {

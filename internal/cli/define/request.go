@@ -14,7 +14,7 @@ import (
 	"github.com/rcf/rcf/internal/workspace"
 )
 
-// requestOptions are the flags with which add and update say how to apply a blueprint.
+// requestOptions are the flags of add and update that say how to apply a blueprint.
 type requestOptions struct {
 	answers, answerFiles, resolves, companions []string
 	reason                                     string
@@ -25,14 +25,14 @@ type requestOptions struct {
 func (o *requestOptions) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.answers, "answer", nil, "answer a parameter, as `ID=VALUE` or SLUG.ID=VALUE; repeatable")
-	flags.StringArrayVar(&o.answerFiles, "answers", nil, "read answers from a JSON object in `FILE`; --answer wins over it")
+	flags.StringArrayVar(&o.answerFiles, "answers", nil, "read answers from a JSON object in `FILE`; --answer takes priority")
 	flags.BoolVar(&o.interactive, "interactive", false, "ask for every parameter, not only those with no default")
-	flags.StringArrayVar(&o.resolves, "resolve", nil, "settle a conflict, as `TOPIC=SLUG` or TOPIC=project:ADR-ID; repeatable")
+	flags.StringArrayVar(&o.resolves, "resolve", nil, "resolve a conflict, as `TOPIC=SLUG` or TOPIC=project:ADR-ID; repeatable")
 	flags.StringVar(&o.reason, "reason", "", "record `TEXT` as the reason for --resolve")
 	flags.StringArrayVar(&o.companions, "companion", nil, "pin a companion, as `ROLE=SLUG`; repeatable")
-	flags.BoolVar(&o.force, "force", false, "allow a downgrade, or other content under the same version")
-	flags.BoolFunc("ours", "keep your value where both changed a field; --ours=ID[:FIELD] does so only there", addSelector(&o.sides.Ours))
-	flags.BoolFunc("theirs", "take the new version's value where both changed a field; --theirs=ID[:FIELD] does so only there", addSelector(&o.sides.Theirs))
+	flags.BoolVar(&o.force, "force", false, "allow a downgrade, or different content with the same version number")
+	flags.BoolFunc("ours", "keep your value when both sides changed a field; --ours=ID[:FIELD] limits this to one document or field", addSelector(&o.sides.Ours))
+	flags.BoolFunc("theirs", "use the new version's value when both sides changed a field; --theirs=ID[:FIELD] limits this to one document or field", addSelector(&o.sides.Theirs))
 }
 
 func addSelector(selectors *[]string) func(string) error {
@@ -45,14 +45,14 @@ func addSelector(selectors *[]string) func(string) error {
 	}
 }
 
-// request reads the flags, and the files that they name.
+// readRequest reads the flags, and the files that they name.
 func readRequest(env *ui.Env, options requestOptions) (apply.Request, error) {
 	request := apply.Request{Force: options.force, Sides: options.sides, Pins: map[string]string{}}
 	if options.interactive && !env.CanAsk() {
 		return request, diag.Inputf("--interactive needs a terminal; give the answers with --answer or --answers")
 	}
 	if both := options.sides.Overlap(); both != "" {
-		return request, diag.Inputf("--ours and --theirs both claim %q; give it to one of them", both)
+		return request, diag.Inputf("--ours and --theirs both match %q; pass it to only one of them", both)
 	}
 	for _, file := range options.answerFiles {
 		raw, err := jsondoc.ReadPath(env.Folder.InputPath(file))
@@ -81,7 +81,7 @@ func readRequest(env *ui.Env, options requestOptions) (apply.Request, error) {
 		for _, pair := range flag.values {
 			name, value, found := strings.Cut(pair, "=")
 			if !found || name == "" {
-				return request, diag.Inputf("%q is not a pair; write %s", pair, flag.usage)
+				return request, diag.Inputf("%q is not in the form NAME=VALUE; write %s", pair, flag.usage)
 			}
 			flag.take(strings.TrimSpace(name), value)
 		}
@@ -128,7 +128,7 @@ func askFor(ctx context.Context, env *ui.Env, slug string, elicit blueprint.Elic
 		}
 		switch _, problem := elicit.Read(text); {
 		case text == "":
-			env.Stderr.Linef("  this one has no default")
+			env.Stderr.Linef("  an answer is required")
 		case problem != nil:
 			env.Stderr.Linef("  %s; %s", problem.Message, problem.Fix)
 		default:

@@ -19,7 +19,7 @@ import (
 func newShowCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show SOURCE",
-		Short: "Print what a blueprint brings, needs, asks and checks",
+		Short: "Show a blueprint's documents, requirements, parameters and probes",
 		Example: `  rcf define blueprint show jobs-background
   rcf define blueprint show ./billing --json`,
 		Args:              ui.Takes(1, 1),
@@ -30,7 +30,7 @@ func newShowCommand(env *ui.Env) *cobra.Command {
 	return cmd
 }
 
-// A shownBlueprint has the keys of blueprint.json, with the ids and paths that its documents take in a project.
+// A shownBlueprint has the keys of blueprint.json, with the ids and paths that its documents get in a project.
 type shownBlueprint struct {
 	blueprint.Definition
 	Documents []shownDocument `json:"contributions"`
@@ -74,10 +74,10 @@ func runShow(ctx context.Context, env *ui.Env, typed string) error {
 	}
 	env.Stdout.Markedf(ui.Bold, bp.Slug, "%s", bp.Version)
 	env.Stdout.Block("", bp.Description)
-	printSection(env, "brings", shown.brings())
-	printSection(env, "needs", shown.needs())
-	printSection(env, "asks", shown.asks())
-	printSection(env, "checks", shown.checks())
+	printSection(env, "provides", shown.provides())
+	printSection(env, "requires", shown.requires())
+	printSection(env, "parameters", shown.parameters())
+	printSection(env, "probes", shown.probeLines())
 	return nil
 }
 
@@ -92,7 +92,7 @@ func printSection(env *ui.Env, title string, lines []string) {
 	}
 }
 
-func (s shownBlueprint) brings() (lines []string) {
+func (s shownBlueprint) provides() (lines []string) {
 	for _, capability := range s.Capabilities {
 		lines = append(lines, "the capability "+capability)
 	}
@@ -104,7 +104,7 @@ func (s shownBlueprint) brings() (lines []string) {
 		if id := s.Limits[name].Answer; id != "" {
 			value = "the answer to " + id
 		}
-		lines = append(lines, fmt.Sprintf("a ceiling on %s: %s", name, value))
+		lines = append(lines, fmt.Sprintf("a limit on %s: %s", name, value))
 	}
 	for _, document := range s.Documents {
 		line := document.ID + ": " + document.Title
@@ -116,7 +116,7 @@ func (s shownBlueprint) brings() (lines []string) {
 	return lines
 }
 
-func (s shownBlueprint) needs() (lines []string) {
+func (s shownBlueprint) requires() (lines []string) {
 	if s.Gate != nil {
 		lines = append(lines,
 			fmt.Sprintf("the capability %s, or --%s", strings.Join(s.Gate.Capabilities, " or "), s.Gate.Flag),
@@ -128,7 +128,7 @@ func (s shownBlueprint) needs() (lines []string) {
 	return lines
 }
 
-func (s shownBlueprint) asks() (lines []string) {
+func (s shownBlueprint) parameters() (lines []string) {
 	for _, elicit := range s.Elicits {
 		facts := []string{"no default"}
 		if elicit.Default != nil {
@@ -145,7 +145,7 @@ func (s shownBlueprint) asks() (lines []string) {
 	return lines
 }
 
-func (s shownBlueprint) checks() (lines []string) {
+func (s shownBlueprint) probeLines() (lines []string) {
 	for _, probe := range s.Probes {
 		lines = append(lines, probe.Name+": "+probe.Description, "  "+strings.Join(probe.Anchors, ", "))
 	}

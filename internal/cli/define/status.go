@@ -19,13 +19,13 @@ func newStatusCommand(env *ui.Env) *cobra.Command {
 	var options statusOptions
 	cmd := &cobra.Command{
 		Use:               "status [SLUG...]",
-		Short:             "Name each edited, missing or outdated document",
+		Short:             "List the documents that are edited, missing or outdated",
 		Example:           "  rcf define blueprint status --check",
 		Args:              ui.Takes(0, ui.AnyNumber),
 		ValidArgsFunction: ui.CompleteFrom(env, (*project.Project).Slugs),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runStatus(cmd.Context(), env, args, options) },
 	}
-	cmd.Flags().BoolVar(&options.check, "check", false, "exit 3 if there is any")
+	cmd.Flags().BoolVar(&options.check, "check", false, "exit 3 if any document is edited, missing or outdated")
 	bindOffline(cmd, &options.offline)
 	ui.BindJSON(cmd, env)
 	return cmd
@@ -67,12 +67,12 @@ func runStatus(ctx context.Context, env *ui.Env, slugs []string, options statusO
 		return nil
 	}
 	return &ui.Refusal{Tag: "blueprint-drift", Message: "some documents are edited, missing or outdated", Ways: []ui.Way{
-		ui.Try("to see how", env.BlueprintCommand("diff", statuses[drifted].Slug)),
-		ui.Try("to restore what is missing and upgrade what is outdated, keeping the edits", env.BlueprintCommand("update")),
+		ui.Try("to see the differences", env.BlueprintCommand("diff", statuses[drifted].Slug)),
+		ui.Try("to restore missing documents and upgrade outdated ones, keeping your edits", env.BlueprintCommand("update")),
 	}}
 }
 
-// statuses compares blueprints with what was applied, and then, with the lock given back, with their sources.
+// readStatuses compares blueprints with what was applied. Then it releases the lock and compares them with their sources.
 func readStatuses(ctx context.Context, env *ui.Env, offline bool, choose func(*project.Project) ([]*project.Applied, error)) ([]blueprintStatus, error) {
 	var p *project.Project
 	var chosen []*project.Applied
@@ -127,12 +127,12 @@ func (s blueprintStatus) summary() string {
 		parts = []string{"clean"}
 	}
 	if s.Available == s.Version {
-		parts = append(parts, "its source has other content under the same version")
+		parts = append(parts, "its source has different content with the same version number")
 	} else if s.Available != "" {
 		parts = append(parts, s.Available+" is available")
 	}
 	if s.Override != "" {
-		parts = append(parts, "under --"+s.Override)
+		parts = append(parts, "applied with --"+s.Override)
 	}
 	return strings.Join(parts, ", ")
 }

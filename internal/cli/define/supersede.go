@@ -20,7 +20,7 @@ func newSupersedeCommand(env *ui.Env) *cobra.Command {
 	var options supersedeOptions
 	cmd := &cobra.Command{
 		Use:               "supersede TOPIC",
-		Short:             "Overrule the blueprints on a topic with a decision of the project's own",
+		Short:             "Replace the blueprints' decisions on a topic with your own",
 		Example:           `  rcf define blueprint supersede deliverySemantics --incoming messaging-queue-external --reason "SQL until the move"`,
 		Args:              ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteFrom(env, topicNames),
@@ -28,8 +28,8 @@ func newSupersedeCommand(env *ui.Env) *cobra.Command {
 			return runSupersede(cmd.Context(), env, args[0], options)
 		},
 	}
-	cmd.Flags().StringVar(&options.incoming, "incoming", "", "count the decision of `SOURCE`, which is yet to be added")
-	cmd.Flags().StringVar(&options.namespace, "namespace", "", "the `NAME` under which it will be added")
+	cmd.Flags().StringVar(&options.incoming, "incoming", "", "also replace the decision of `SOURCE`, a blueprint that you have not added yet")
+	cmd.Flags().StringVar(&options.namespace, "namespace", "", "the namespace `NAME` that the --incoming blueprint will be added with")
 	cmd.Flags().StringVar(&options.reason, "reason", "", "the decision, as `TEXT`")
 	bindChange(env, cmd, &options.changeOptions)
 	return cmd

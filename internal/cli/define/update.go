@@ -15,7 +15,7 @@ func newUpdateCommand(env *ui.Env) *cobra.Command {
 	var options applyOptions
 	cmd := &cobra.Command{
 		Use:   "update [SLUG...]",
-		Short: "Bring blueprints up to what their sources hold now, keeping your edits",
+		Short: "Update blueprints from their sources, keeping your edits",
 		Example: `  rcf define blueprint update --dry-run
   rcf define blueprint update billing --theirs=billing-REQ-001:title --ours`,
 		Args:              ui.Takes(0, ui.AnyNumber),
@@ -46,7 +46,7 @@ func runUpdate(ctx context.Context, env *ui.Env, slugs []string, options applyOp
 	for _, applied := range chosen {
 		source, err := apply.Follow(ctx, env.Finder(p.Root).Follow, applied)
 		if reason := apply.WhySkipped(applied, source, options.force); reason != "" && len(slugs) == 0 {
-			notes = append(notes, applied.Slug+" is left as it is: "+reason)
+			notes = append(notes, applied.Slug+" was skipped: "+reason)
 			continue
 		}
 		if err != nil {
@@ -63,7 +63,7 @@ func runUpdate(ctx context.Context, env *ui.Env, slugs []string, options applyOp
 	}
 	request.OnlyApplied = true
 	err = applyRequest(ctx, env, env.WorkspaceAt(p.Root), options, request)
-	if !ui.Is[*ui.Refusal](err) { // its tag must come first
+	if !ui.Is[*ui.Refusal](err) { // a refusal's tag must be the first thing on stderr
 		for _, note := range notes {
 			env.Stderr.Markedf(ui.Yellow, "[note]", "%s", note)
 		}

@@ -23,9 +23,9 @@ func newValidateCommand(env *ui.Env) *cobra.Command {
 		Args:    ui.Takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runValidate(cmd.Context(), env, options) },
 	}
-	cmd.Flags().BoolVar(&options.strict, "strict", false, "fail on warnings too, such as a blueprint under an override")
+	cmd.Flags().BoolVar(&options.strict, "strict", false, "also fail on warnings, such as a blueprint applied with an override flag")
 	cmd.Flags().BoolVar(&options.quiet, "quiet", false, "print only the first three issues")
-	cmd.Flags().BoolVar(&options.noCode, "no-code", false, "do not look for the files and symbols of code nodes")
+	cmd.Flags().BoolVar(&options.noCode, "no-code", false, "do not check that the files and symbols in code nodes exist")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -102,7 +102,7 @@ type validationJSON struct {
 	Warnings []issueJSON `json:"warnings"`
 }
 
-// issueJSON has rcf-lite's keys, which are null where they have no value, then ours.
+// issueJSON has rcf-lite's keys, which are null when empty, followed by ours.
 type issueJSON struct {
 	ID       *string           `json:"id"`
 	Kind     project.IssueKind `json:"kind"`

@@ -20,8 +20,8 @@ type backupJSON struct {
 func newBackupCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
-		Short: "Copy the SQLite queue to a new file, consistently, while workers run",
-		Long: `Copy the SQLite queue to a new file, consistently, while workers run.
+		Short: "Back up the SQLite queue to a new file; safe while workers are running",
+		Long: `Back up the SQLite queue to a new file; safe while workers are running.
 
 To restore it, stop the workers, delete .rcf/jobs.db*, and copy the file to .rcf/jobs.db.`,
 		Example: `  rcf jobs backup jobs-2026-03-08.db`,

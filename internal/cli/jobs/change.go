@@ -54,7 +54,7 @@ func newRetryCommand(env *ui.Env) *cobra.Command {
 func newCancelCommand(env *ui.Env) *cobra.Command {
 	return bindRunChange(env, &cobra.Command{
 		Use:   "cancel ID",
-		Short: "Withdraw a run that has not ended, and interrupt its handler",
+		Short: "Cancel an unfinished run, and interrupt its handler",
 		Example: `  rcf jobs runs --state scheduled
   rcf jobs cancel ID`,
 	}, runChange{"cancel", ops.Operator.Cancel, []jobs.State{jobs.Running, jobs.Retrying, jobs.Queued, jobs.Scheduled}})
@@ -64,11 +64,11 @@ func newSettleCommand(env *ui.Env) *cobra.Command {
 	var as string
 	cmd := &cobra.Command{
 		Use:   "settle ID --as completed|failed",
-		Short: "Record what became of a run that needs verification",
-		Long: `Record what became of a run that needs verification.
+		Short: "Record the outcome of a run that needs verification",
+		Long: `Record the outcome of a run that needs verification.
 
-An at-most-once run is parked when its worker dies, since its work may or may not
-have been done. Find out which, and settle it; or retry it, to run it again.`,
+An at-most-once run is put on hold when its worker dies, since its work may or may not
+have been done. Check which, then settle it, or use rcf jobs retry to run it again.`,
 		Example: `  rcf jobs runs --state needsVerification --all-workspaces
   rcf jobs settle ID --as completed`,
 	}

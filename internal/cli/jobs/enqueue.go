@@ -41,18 +41,18 @@ func newEnqueueCommand(env *ui.Env) *cobra.Command {
 				}
 			}
 			if given("each") && (given("input") || given("key")) {
-				return ui.Usagef("--each adds many runs, so it goes with neither --input nor --key")
+				return ui.Usagef("--each adds many runs, so it cannot be used with --input or --key")
 			}
 			return runEnqueue(cmd.Context(), env, args[0], options)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.input, "input", "", "the run's input: `JSON`, @FILE, or - for stdin (default {})")
-	flags.StringVar(&options.each, "each", "", "add a run for each line of JSON in `FILE`, or - for stdin: all or none")
+	flags.StringVar(&options.each, "each", "", "add a run for each line of JSON in `FILE`, or - for stdin; if a line is bad, no run is added")
 	flags.StringVar(&options.order.Delay, "delay", "", "run after `DURATION`, such as 90s or 2h")
 	flags.StringVar(&options.order.At, "at", "", "run at `TIME`, such as 2026-03-08T07:00:00Z")
 	flags.StringVar(&options.order.Expires, "expires", "", "do not start after `WHEN`: a time, or a duration from when the run is due")
-	flags.StringVar(&options.order.Key, "key", "", "an idempotency `KEY`: a repeat prints the first run's id, and adds nothing")
+	flags.StringVar(&options.order.Key, "key", "", "an idempotency `KEY`: using it again prints the first run's id and adds no run")
 	flags.StringVar(&options.order.Workspace, "workspace", "", "the `WORKSPACE` that the run belongs to")
 	ui.BindJSON(cmd, env)
 	return cmd
@@ -72,7 +72,7 @@ func runEnqueue(ctx context.Context, env *ui.Env, name string, options enqueueOp
 		receipt, err := operator.Enqueue(ctx, name, order)
 		return printResult(env, receipt, err, func(receipt ops.Receipt) {
 			if receipt.Duplicate {
-				env.Notef("that key is known, so nothing was added")
+				env.Notef("a run with that key already exists, so nothing was added")
 			}
 			env.Stdout.Linef("%s", receipt.JobID)
 		})
@@ -96,7 +96,7 @@ func enqueueEach(ctx context.Context, env *ui.Env, name string, order ops.Order,
 		}
 		doc, faults := jsondoc.Parse(file, line)
 		if faults != nil {
-			faults[0].Line, faults[0].Fix = i+1, faults[0].Fix+" (each line is one whole input)"
+			faults[0].Line, faults[0].Fix = i+1, faults[0].Fix+" (each line must be one complete JSON value)"
 			return faults
 		}
 		inputs = append(inputs, doc.Text)

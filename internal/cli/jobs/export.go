@@ -21,7 +21,7 @@ func newExportCommand(env *ui.Env) *cobra.Command {
 	var options exportOptions
 	cmd := &cobra.Command{
 		Use:   "export kubernetes|systemd|github|wrangler [NAME...]",
-		Short: "Print the configuration that has an outside runner fire the cron jobs",
+		Short: "Print configuration for running the cron jobs from an external scheduler",
 		Example: `  rcf jobs export kubernetes --image registry.example.com/shop:1.4
   rcf jobs export systemd --out units
   rcf jobs export github nightly-report --out .github/workflows
@@ -40,8 +40,8 @@ func newExportCommand(env *ui.Env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&options.Image, "image", "", "a container `IMAGE` that has rcf, for kubernetes and github")
 	flags.StringVar(&options.Program, "program", "", "the `PATH` of rcf on the runner (default rcf; for systemd, this program)")
-	flags.StringVar(&options.Dir, "project-dir", "", "the project's `DIR` on the runner (default where it starts; for systemd, this project)")
-	flags.StringVar(&options.out, "out", "", "write the files in `DIR`, replacing those of an earlier export")
+	flags.StringVar(&options.Dir, "project-dir", "", "the project's `DIR` on the runner (default its working folder; for systemd, this project)")
+	flags.StringVar(&options.out, "out", "", "write the files in `DIR`, replacing any from an earlier export")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -88,7 +88,7 @@ func writeExport(dir string, exported []export.File) error {
 func inexpressibleRefusal(env *ui.Env, e *export.InexpressibleError) error {
 	refusal := &ui.Refusal{
 		Tag: "jobs-inexpressible-schedule", Message: e.Error(), Details: e.Reasons, Evidence: e.Reasons,
-		Ways: []ui.Way{ui.Try("change those schedules, then", env.Again())},
+		Ways: []ui.Way{ui.Try("change those schedules, then run", env.Again())},
 	}
 	if e.Others != nil {
 		refusal.Ways = append(refusal.Ways, ui.Try("to export only the others", env.Command(append([]string{"jobs", "export", e.Runner}, e.Others...)...)))

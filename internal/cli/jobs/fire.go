@@ -17,10 +17,10 @@ func newFireCommand(env *ui.Env) *cobra.Command {
 	var options fireOptions
 	cmd := &cobra.Command{
 		Use:   "fire NAME",
-		Short: "Fire a cron job's latest slot, once however often it is asked",
-		Long: `Fire a cron job's latest slot, once however often it is asked, and print the run's id.
+		Short: "Fire a cron job's latest slot, unless it was already fired",
+		Long: `Fire a cron job's latest slot, and print the run's id. Repeating the command does not fire it twice.
 
-This is what an outside runner calls. To run a job again within one slot, enqueue it.`,
+External schedulers call this. To run a job again in the same slot, enqueue it.`,
 		Example: `  rcf jobs fire nightly-report
   rcf jobs fire nightly-report --at 2026-03-08T02:00:00Z`,
 		Args:              ui.Takes(1, 1),
@@ -42,9 +42,9 @@ func runFire(ctx context.Context, env *ui.Env, name string, options fireOptions)
 func printFiring(env *ui.Env, firing ops.Firing) {
 	outcome := map[jobs.Skip]string{
 		"":               "fired",
-		jobs.SkipFired:   "was fired already",
+		jobs.SkipFired:   "was already fired",
 		jobs.SkipPaused:  "is skipped: the job is paused",
-		jobs.SkipOverlap: "is skipped: the run before it has not ended",
+		jobs.SkipOverlap: "is skipped: the previous run has not finished",
 	}
 	env.Notef("%s's slot %s %s", firing.Job, timeCell(firing.Slot), outcome[firing.Skipped])
 	if firing.JobID != "" {

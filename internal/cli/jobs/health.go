@@ -14,7 +14,7 @@ import (
 func newHealthCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "health",
-		Short: "Exit 3 on a silence alarm or an open failure episode; needs no worker",
+		Short: "Exit 3 if workers have gone silent or a job keeps failing; works without a worker",
 		Example: `  rcf jobs health
   rcf jobs health --json`,
 		Args: ui.Takes(0, 0),
@@ -25,7 +25,7 @@ func newHealthCommand(env *ui.Env) *cobra.Command {
 }
 
 func runHealth(ctx context.Context, env *ui.Env) error {
-	// The files keep the episode of a job that has been deleted from being an alarm for ever.
+	// Load the job files, so that a deleted job's failures stop raising an alarm.
 	return operate(ctx, env, runner.WithFilesIfValid, func(operator ops.Operator) error {
 		health, err := operator.Health(ctx)
 		if err := printResult(env, health, err, func(health ops.Health) { printHealth(env, health) }); err != nil || health.OK {

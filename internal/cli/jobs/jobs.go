@@ -37,18 +37,18 @@ func NewCommand(env *ui.Env) *cobra.Command {
 	return group
 }
 
-// explainJobsError gives the errors of the library and its helpers their exit codes, tags and ways out.
+// explainJobsError adds exit codes, tags and suggested commands to errors from the library and the runner.
 func explainJobsError(env *ui.Env, err error) error {
 	if noQueue, ok := errors.AsType[*config.NoQueueError](err); ok {
 		return &ui.Refusal{
 			Tag: noQueue.Tag, Message: noQueue.Error(),
 			Details: []string{"providers on the shelf: " + ui.ListOrNone(noQueue.Providers)},
-			Ways:    []ui.Way{ui.Try("to apply the queue that needs no set-up", env.BlueprintCommand("add", config.OwnProvider))},
+			Ways:    []ui.Way{ui.Try("to apply the built-in queue", env.BlueprintCommand("add", config.OwnProvider))},
 		}
 	}
 	if off, ok := errors.AsType[*runner.SurfaceError](err); ok {
 		turnOn := env.BlueprintCommand("add", off.Config.Slug, "--answer", "operator-surface="+string(off.Needs))
-		return &ui.Refusal{Tag: "jobs-surface-off", Message: off.Error(), Ways: []ui.Way{ui.Try("to switch it on", turnOn)}}
+		return &ui.Refusal{Tag: "jobs-surface-off", Message: off.Error(), Ways: []ui.Way{ui.Try("to turn it on", turnOn)}}
 	}
 	if inexpressible, ok := errors.AsType[*export.InexpressibleError](err); ok {
 		return inexpressibleRefusal(env, inexpressible)
@@ -58,14 +58,14 @@ func explainJobsError(env *ui.Env, err error) error {
 		add := env.BlueprintCommand(append([]string{"add", config.OwnProvider}, env.Shelf.Providers(config.BackgroundJobs)...)...)
 		return &ui.Refusal{Tag: "jobs-not-applied", Message: err.Error(), Ways: []ui.Way{ui.Try("to apply them, with a queue", add)}}
 	case errors.Is(err, jobs.ErrNewerSchema):
-		return &ui.Refusal{Tag: "jobs-newer-database", Message: err.Error(), Ways: []ui.Way{ui.Try("install the rcf that last used it, then", env.Again())}}
+		return &ui.Refusal{Tag: "jobs-newer-database", Message: err.Error(), Ways: []ui.Way{ui.Try("install the version of rcf that last used it, then run", env.Again())}}
 	case errors.Is(err, jobs.ErrInvalid), errors.Is(err, jobs.ErrNotFound):
 		return diag.Inputf("%v", err)
 	}
 	return err
 }
 
-// completeJobs offers the names in the job files, for a verb's first most arguments.
+// completeJobs offers the names in the job files, until the verb has most arguments.
 func completeJobs(env *ui.Env, most int) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if most != ui.AnyNumber && len(args) >= most {
@@ -86,19 +86,19 @@ func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for an unknown flag
 }
 
-// printResult prints a verb's result as JSON or for people, unless it failed.
-func printResult[T any](env *ui.Env, result T, err error, forPeople func(T)) error {
+// printResult prints a verb's result as JSON or as text, unless it failed.
+func printResult[T any](env *ui.Env, result T, err error, asText func(T)) error {
 	switch {
 	case err != nil:
 	case env.JSON:
 		env.PrintJSON(result)
 	default:
-		forPeople(result)
+		asText(result)
 	}
 	return err
 }
 
-// timeCell spells a time for a table.
+// timeCell formats a time for a table.
 func timeCell(t time.Time) string {
 	if t.IsZero() {
 		return "-"

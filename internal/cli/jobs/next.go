@@ -18,7 +18,7 @@ func newNextCommand(env *ui.Env) *cobra.Command {
 	var options nextOptions
 	cmd := &cobra.Command{
 		Use:   "next EXPR",
-		Short: "Print the next times of a cron expression; needs no project",
+		Short: "Print the next times of a cron expression; works outside a project",
 		Example: `  rcf jobs next '0 9 * * MON-FRI'
   rcf jobs next '30 2 * * *' --tz America/New_York --from 2026-03-07T00:00:00Z -n 3`,
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -15,7 +15,7 @@ import (
 func newPauseCommand(env *ui.Env) *cobra.Command {
 	return bindPause(env, true, &cobra.Command{
 		Use:   "pause [NAME]",
-		Short: "Switch off a job's schedule and alerts, or every job's; enqueued runs still run",
+		Short: "Pause the schedule and alerts of one job or all jobs; enqueued runs still run",
 		Example: `  rcf jobs pause nightly-report
   rcf jobs pause`,
 	})
@@ -24,7 +24,7 @@ func newPauseCommand(env *ui.Env) *cobra.Command {
 func newResumeCommand(env *ui.Env) *cobra.Command {
 	return bindPause(env, false, &cobra.Command{
 		Use:   "resume [NAME]",
-		Short: "Switch a paused job back on, or every job",
+		Short: "Resume one paused job, or all jobs",
 		Example: `  rcf jobs resume nightly-report
   rcf jobs resume`,
 	})

@@ -44,7 +44,7 @@ func bindClear(env *ui.Env, options clearOptions, cmd *cobra.Command) *cobra.Com
 		}
 		return runClear(cmd.Context(), env, args[0], options)
 	}
-	cmd.Flags().BoolVarP(&options.confirmed, "yes", "y", false, "do not ask first")
+	cmd.Flags().BoolVarP(&options.confirmed, "yes", "y", false, "do not ask for confirmation")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -68,12 +68,12 @@ func runClear(ctx context.Context, env *ui.Env, workspace string, options clearO
 }
 
 func confirmClear(ctx context.Context, env *ui.Env, workspace, loses string) error {
-	warning := fmt.Sprintf("workspace %s would lose %s, for good", workspace, loses)
+	warning := fmt.Sprintf("workspace %s would permanently lose %s", workspace, loses)
 	if env.CanAsk() {
-		answer, err := env.Ask(ctx, warning+". Go on? [y/N] ")
+		answer, err := env.Ask(ctx, warning+". Continue? [y/N] ")
 		if err != nil || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
 			return err
 		}
 	}
-	return &ui.Refusal{Tag: "jobs-not-confirmed", Message: warning + "; nothing was deleted", Ways: []ui.Way{ui.Try("to go on without being asked", env.Again("--yes"))}}
+	return &ui.Refusal{Tag: "jobs-not-confirmed", Message: warning + "; nothing was deleted", Ways: []ui.Way{ui.Try("to delete without being asked", env.Again("--yes"))}}
 }

@@ -14,10 +14,10 @@ import (
 func newReconcileCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reconcile",
-		Short: "Deal now with runs whose worker died, expired work and old history",
-		Long: `Deal now with runs whose worker died, expired work and old history.
+		Short: "Recover runs whose worker died, expire overdue runs and delete old history",
+		Long: `Recover runs whose worker died, expire overdue runs and delete old history.
 
-Workers do this by themselves; the verb is for when none is running.`,
+Workers do this automatically. Use this command when no worker is running.`,
 		Example: `  rcf jobs reconcile`,
 		Args:    ui.Takes(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runReconcile(cmd.Context(), env) },

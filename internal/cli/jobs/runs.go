@@ -30,9 +30,9 @@ func newRunsCommand(env *ui.Env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&query.Job, "job", "", "only the runs of `NAME`")
-	flags.StringVar(&query.State, "state", "", "only the runs in `STATE`: "+strings.Join(ops.States(), ", ")+" (the dead letters, as failed)")
-	flags.StringVar(&query.Workspace, "workspace", "", "the runs of `WORKSPACE`, in place of those that have none")
-	flags.BoolVar(&query.AllWorkspaces, "all-workspaces", false, "the runs of every workspace too")
+	flags.StringVar(&query.State, "state", "", "only the runs in `STATE`: "+strings.Join(ops.States(), ", ")+" (dead is the same as failed)")
+	flags.StringVar(&query.Workspace, "workspace", "", "only the runs of `WORKSPACE` (default: runs with no workspace)")
+	flags.BoolVar(&query.AllWorkspaces, "all-workspaces", false, "include the runs of every workspace")
 	flags.StringVar(&query.Before, "before", "", "only the runs older than `ID`")
 	flags.IntVarP(&query.Limit, "limit", "n", ops.DefaultLimit, "list at most `N` runs")
 	completeFlag(cmd, "job", completeJobs(env, ui.AnyNumber))
@@ -43,7 +43,7 @@ func newRunsCommand(env *ui.Env) *cobra.Command {
 
 func runRuns(ctx context.Context, env *ui.Env, ids []string, query ops.Query) error {
 	if len(ids) == 1 && query != (ops.Query{Limit: ops.DefaultLimit}) {
-		return ui.Usagef("an id names one run, so it goes with no filter")
+		return ui.Usagef("a run id cannot be combined with filters")
 	}
 	return operate(ctx, env, runner.WithoutFiles, func(operator ops.Operator) error {
 		if len(ids) == 1 {
@@ -61,7 +61,7 @@ func completeRuns(env *ui.Env, states ...jobs.State) cobra.CompletionFunc {
 		if states == nil {
 			states = []jobs.State{""}
 		}
-		_ = operate(cmd.Context(), env, runner.WithoutFiles, func(operator ops.Operator) error { // a shell has no place for an error
+		_ = operate(cmd.Context(), env, runner.WithoutFiles, func(operator ops.Operator) error { // completion cannot show an error
 			for _, state := range states {
 				runs, _ := operator.Client.Runs(cmd.Context(), jobs.Filter{State: state, AllWorkspaces: true, Limit: 20})
 				for _, run := range runs {
@@ -81,7 +81,7 @@ func printRuns(env *ui.Env, page ops.Page, query ops.Query) {
 	if len(page.Runs) == 0 {
 		hint := ""
 		if query.Workspace == "" && !query.AllWorkspaces {
-			hint = "; those of a workspace need --workspace or --all-workspaces"
+			hint = "; to see a workspace's runs, pass --workspace or --all-workspaces"
 		}
 		env.Notef("no runs match%s", hint)
 		return

@@ -21,9 +21,9 @@ func NewSubjectCommand(env *ui.Env) *cobra.Command {
 		Use:   "subject",
 		Short: "Serve the jobs library to probes, on stdin and stdout",
 		Long: `Serve the jobs library to probes, on stdin and stdout. Probes start this
-themselves when a project names no subject of its own.
+themselves when the project has no subject configured.
 
-It works in a scratch SQLite file or, with ` + config.URLVariable + `, in a scratch PostgreSQL schema.`,
+It uses a temporary SQLite file or, with ` + config.URLVariable + `, a temporary PostgreSQL schema.`,
 		Hidden: true,
 		Args:   ui.Takes(0, 0),
 		RunE:   func(cmd *cobra.Command, _ []string) error { return runSubject(cmd.Context(), env) },
@@ -49,8 +49,8 @@ func runSubject(ctx context.Context, env *ui.Env) error {
 	})
 }
 
-// referenceConfig takes its numbers from the project's answers. Since a blueprint can be probed
-// before it is applied, everything is switched on, with the defaults where there is no answer.
+// referenceConfig takes its settings from the project's answers. Since a blueprint can be probed
+// before it is applied, every feature is on, with defaults for missing answers.
 func referenceConfig(ctx context.Context, env *ui.Env) (jobs.Config, error) {
 	p, err := env.ReadProject(ctx)
 	if ui.Is[ui.NoProjectError](err) {
@@ -65,7 +65,7 @@ func referenceConfig(ctx context.Context, env *ui.Env) (jobs.Config, error) {
 	}
 	cfg, err := answers.Library(os.Getenv)
 	cfg.Logger = newLogger(env)
-	cfg.ExternalCron = false // a probe says who keeps the schedule
+	cfg.ExternalCron = false // each probe decides what fires the schedule
 	cfg.CatchUp = true
 	cfg.Alerts = cmp.Or(cfg.Alerts, &jobs.Alerts{})
 	cfg.Safety = cmp.Or(cfg.Safety, &jobs.Safety{})

@@ -23,8 +23,8 @@ func newWorkCommand(env *ui.Env) *cobra.Command {
 		Short: "Run jobs and their schedules, and print the run log as JSON lines",
 		Long: `Run jobs and their schedules, and print the run log as JSON lines.
 
-SIGTERM or Ctrl-C drains: running handlers finish, and no others start.
-A second one ends the worker and its handlers at once.`,
+On SIGTERM or Ctrl-C, running handlers finish and no new ones start.
+A second signal kills the worker and its handlers immediately.`,
 		Example: `  rcf jobs work
   rcf jobs work --until-idle
   RCF_QUEUE_URL=postgres://jobs@db/app rcf jobs work --concurrency 20`,
@@ -49,10 +49,10 @@ A second one ends the worker and its handlers at once.`,
 	flags := cmd.Flags()
 	flags.IntVar(&options.Concurrency, "concurrency", 10, "run at most `N` handlers at once")
 	flags.BoolVar(&options.UntilIdle, "until-idle", false, "exit once nothing is due, running or awaiting a retry")
-	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 0, "interrupt the handlers that still run this long after SIGTERM (default: wait for them)")
-	flags.StringVar(&listen, "listen", httpapi.DefaultAddress, "serve the HTTP API on `[HOST:]PORT`, or off, where operator-surface is httpEndpoint")
+	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 0, "interrupt handlers that are still running this long after SIGTERM (default: wait for them)")
+	flags.StringVar(&listen, "listen", httpapi.DefaultAddress, "serve the HTTP API on `[HOST:]PORT`, or off; needs operator-surface=httpEndpoint")
 	flags.BoolVar(&handlerOutput, "handler-output", false, "copy what handlers print to stderr (default: yes, unless jobs-recovery is applied)")
-	flags.BoolVar(&env.JSON, "json", false, "print a failure as JSON too; the run log always is")
+	flags.BoolVar(&env.JSON, "json", false, "print errors as JSON; the run log is always JSON")
 	return cmd
 }
 

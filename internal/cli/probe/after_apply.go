@@ -11,18 +11,18 @@ import (
 	"github.com/rcf/rcf/internal/probes"
 )
 
-// AfterApply says what became of the probes of the blueprints that were applied.
+// AfterApply is the result of running the probes of the blueprints that were just applied.
 type AfterApply struct {
 	// Run is nil if none ran.
 	Run *runJSON `json:"probes,omitzero"`
-	// Untrusted blueprints have probes that were not run, since they are code and not from the shelf.
+	// Untrusted blueprints have probes that were not run, because they are not from the shelf.
 	Untrusted []string `json:"untrusted,omitzero"`
 }
 
 // AfterApplyOptions are the flags of add and update that affect probes.
 type AfterApplyOptions struct{ Trust, Quiet bool }
 
-// RunAfterApply runs the probes that may run unasked. Its error is for blueprints that stay applied.
+// RunAfterApply runs the probes of trusted blueprints. The blueprints stay applied even if it returns an error.
 func RunAfterApply(ctx context.Context, env *ui.Env, sources []apply.Source, options AfterApplyOptions) (result AfterApply, err error) {
 	if os.Getenv(probes.InProbeVariable) != "" {
 		return result, nil
@@ -36,19 +36,19 @@ func RunAfterApply(ctx context.Context, env *ui.Env, sources []apply.Source, opt
 		}
 	}
 	if result.Untrusted != nil && !env.JSON {
-		env.Stdout.Markedf(ui.Yellow, "[note]", "the probes of %s were not run: they are code, and not from the shelf. Read them, then: %s",
+		env.Stdout.Markedf(ui.Yellow, "[note]", "the probes of %s were not run, because probes can run any command and these are not from the shelf. Review them, then run: %s",
 			strings.Join(result.Untrusted, ", "), probeRunCommand(env, result.Untrusted))
 	}
 	run, err := runApplied(ctx, env, trusted, options.Quiet)
 	if err != nil {
-		env.PrintError(err) // whatever it is, the blueprints are applied, which only exit 1 says
+		env.PrintError(err) // always exit 1: exits 2 and 3 would mean that nothing was applied
 	} else if run != nil {
 		result.Run = new(run.describe())
 	}
 	if err == nil && (run == nil || !run.failed()) {
 		return result, nil
 	}
-	env.Stderr.Markedf(ui.Red, "[error]", "not every probe passed, but each blueprint stays applied; to try again: %s", probeRunCommand(env, trusted))
+	env.Stderr.Markedf(ui.Red, "[error]", "some probes did not pass, but the blueprints are still applied; to try again: %s", probeRunCommand(env, trusted))
 	return result, ui.ExitFailed
 }
 
@@ -56,7 +56,7 @@ func probeRunCommand(env *ui.Env, slugs []string) string {
 	return env.Command(append([]string{"probe", "run"}, slugs...)...)
 }
 
-// runProbes returns no run if the blueprints have no probes.
+// runApplied returns nil if the blueprints have no probes.
 func runApplied(ctx context.Context, env *ui.Env, slugs []string, quiet bool) (*probeRun, error) {
 	if slugs == nil {
 		return nil, nil

@@ -53,7 +53,7 @@ func runChosenProbes(ctx context.Context, env *ui.Env, choice *probes.Choice, op
 	return run, nil
 }
 
-// outliveOutput keeps a closed pipe or terminal from ending rcf before the probes have cleaned up.
+// outliveOutput stops a closed pipe or terminal from killing rcf before the probes have cleaned up.
 func outliveOutput(ctx context.Context) (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if signal.Ignored(syscall.SIGHUP) {
@@ -83,7 +83,7 @@ func (run *probeRun) count(verdict result.Verdict) (n int) {
 
 func (run *probeRun) failed() bool { return run.count(result.Fail) > 0 }
 
-// subject is the one that the run judged, from the probe that learnt most about it.
+// subject returns the subject that the run tested, preferring a report that has its name.
 func (run *probeRun) subject() result.Subject {
 	judged := result.Subject{Kind: result.NoSubject}
 	for _, report := range run.reports {

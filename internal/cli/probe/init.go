@@ -33,11 +33,11 @@ func newInitCommand(env *ui.Env) *cobra.Command {
 	known := "the stacks are " + strings.Join(names, ", ")
 	cmd := &cobra.Command{
 		Use:   "init STACK",
-		Short: "Write an adapter, so that probes judge this project's own code",
-		Long: `Write an adapter under rcf/, and name it as the subject in rcf/probes.json.
+		Short: "Write an adapter so that probes test this project's code",
+		Long: `Write an adapter under rcf/, and set it as the subject in rcf/probes.json.
 
-The adapter comes with starter job code, so that it runs at once. Point it at your own
-where it says ADAPT. A file that exists is never overwritten.
+The adapter comes with starter job code, so it runs right away. Connect it to your own code
+at the places marked ADAPT. Existing files are never overwritten.
 
 Stacks:` + table.String(),
 		Example: `  rcf probe init bullmq
@@ -55,9 +55,9 @@ Stacks:` + table.String(),
 			return runInit(cmd.Context(), env, options)
 		},
 	}
-	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "print the plan, and write nothing")
-	cmd.Flags().BoolVar(&options.Force, "force", false, "replace the subject that rcf/probes.json names, and nothing else")
-	cmd.Flags().BoolVar(&options.NoStarter, "no-starter", false, "write no starter job code: the adapter will call your own")
+	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "show what would change, without writing anything")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "replace the subject in rcf/probes.json; other files are still kept")
+	cmd.Flags().BoolVar(&options.NoStarter, "no-starter", false, "do not write starter job code; the adapter will call yours")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -87,7 +87,7 @@ func runInit(ctx context.Context, env *ui.Env, options initOptions) error {
 	})
 	switch {
 	case ui.Is[*setup.OtherStackError](err):
-		return &ui.Refusal{Tag: "adapter-in-the-way", Message: err.Error(), Ways: []ui.Way{ui.Try("move or delete it, and then", env.Again())}}
+		return &ui.Refusal{Tag: "adapter-in-the-way", Message: err.Error(), Ways: []ui.Way{ui.Try("move or delete it, then run", env.Again())}}
 	case ui.Is[*setup.SubjectSetError](err):
 		return &ui.Refusal{Tag: "subject-already-set", Message: err.Error(), Ways: []ui.Way{ui.Try("to replace it, keeping the waivers", env.Again("--force"))}}
 	case err != nil:
@@ -104,7 +104,7 @@ func stepsAfterInit(env *ui.Env, p *project.Project, plan *setup.Plan, stack set
 	steps := slices.Clone(stack.Setup)
 	adapt := "point " + stack.Adapter[0] + " at your own job code, where it says ADAPT"
 	if plan.UsesStarter {
-		adapt += "; until then probes judge the starter, " + stack.Starter
+		adapt += "; until then probes test the starter, " + stack.Starter
 	}
 	steps = append(steps, setup.Step{Description: adapt})
 	if len(p.Slugs()) == 0 {
@@ -119,7 +119,7 @@ func printAdapterPlan(env *ui.Env, plan initJSON) {
 	for _, file := range plan.Files {
 		switch {
 		case file.Action == setup.Keep:
-			env.Stdout.Markedf(ui.Yellow, "kept", "%s, which exists and is not the example's", file.Path)
+			env.Stdout.Markedf(ui.Yellow, "kept", "%s, which already exists and differs from the example", file.Path)
 		case file.Action == setup.Unchanged:
 			env.Stdout.Linef("unchanged %s", file.Path)
 		case plan.DryRun:

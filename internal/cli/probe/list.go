@@ -14,7 +14,7 @@ import (
 func newListCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list [SLUG[/PROBE] | FOLDER]...",
-		Short:             "List the probes, with the criteria that they prove",
+		Short:             "List the probes and the criteria that they check",
 		Example:           "  rcf probe list\n  rcf probe list jobs-background --json",
 		ValidArgsFunction: completeProbes(env),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runList(cmd.Context(), env, args) },
@@ -65,7 +65,7 @@ func runList(ctx context.Context, env *ui.Env, args []string) error {
 func noteLentProbes(env *ui.Env, choice *probes.Choice) {
 	for _, suite := range choice.Suites {
 		if suite.Lent && len(suite.Probes) > 0 {
-			env.Notef("the project has no probes of its own for %s, so it gets the shelf's", suite.Slug)
+			env.Notef("the project has no probes for %s, so the ones from the shelf are used", suite.Slug)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // A probeProgress prints a line for each probe. On a terminal it does so as they
-// finish, above a line that counts them. Elsewhere it keeps to their order.
+// finish, above a line that counts them. Otherwise it prints them in order.
 type probeProgress struct {
 	env     *ui.Env
 	run     *probeRun

@@ -17,11 +17,11 @@ import (
 func newReportCommand(env *ui.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [SLUG...]",
-		Short: "Show the saved verdicts, and which criteria they cover",
-		Long: `Show the saved verdicts, and which criteria they cover. Nothing is run.
+		Short: "Show the saved probe results and the criteria that they cover",
+		Long: `Show the saved probe results and the criteria that they cover. Nothing is run.
 
-A report from another version of its blueprint is marked stale. The exit code is 0 whatever the
-verdicts are: it is rcf probe run that fails a build.`,
+A report from another version of its blueprint is marked stale. The exit code is 0 even if
+probes failed. Use rcf probe run to fail a build.`,
 		Example: `  rcf probe report
   rcf probe report jobs-background --html report.html`,
 		Args:              ui.Takes(0, ui.AnyNumber),

@@ -44,7 +44,7 @@ type reportFiles struct{ junit, html string }
 func bindReportFiles(env *ui.Env, cmd *cobra.Command) *reportFiles {
 	files := &reportFiles{}
 	cmd.Flags().StringVar(&files.junit, "junit", "", "also write the verdicts to `FILE` as JUnit XML")
-	cmd.Flags().StringVar(&files.html, "html", "", "also write criteria, verdicts and timelines to `FILE`, as one page")
+	cmd.Flags().StringVar(&files.html, "html", "", "also write criteria, verdicts and timelines to `FILE` as one HTML page")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		for _, flag := range []struct{ name, file, example string }{{"junit", files.junit, "report.xml"}, {"html", files.html, "report.html"}} {
 			if cmd.Flags().Changed(flag.name) && !namesFile(env, flag.file) {
@@ -59,13 +59,13 @@ func bindReportFiles(env *ui.Env, cmd *cobra.Command) *reportFiles {
 	return files
 }
 
-// namesFile is false for a folder, and for a flag that was taken as the value of the one before.
+// namesFile is false for a folder, and for a flag that was parsed as the previous flag's value.
 func namesFile(env *ui.Env, name string) bool {
 	info, err := os.Stat(env.Folder.OutputPath(name))
 	return name != "" && name[0] != '-' && strings.TrimRight(name, `/\`) == name && (err != nil || !info.IsDir())
 }
 
-// forgetReports deletes the files that a run is to replace, so that no old pass outlives one that is cut short.
+// deleteReportFiles deletes the files that a run will replace, so that an interrupted run does not leave an old pass behind.
 func deleteReportFiles(env *ui.Env, files *reportFiles) (err error) {
 	for _, name := range []string{files.junit, files.html} {
 		if info, missing := os.Lstat(env.Folder.OutputPath(name)); missing == nil && info.Mode().IsRegular() {
@@ -76,7 +76,7 @@ func deleteReportFiles(env *ui.Env, files *reportFiles) (err error) {
 }
 
 // publish writes the files that were asked for and, under GitHub Actions, annotations and a summary.
-// One that fails does not keep back the others.
+// If one fails, the others are still written.
 func publish(env *ui.Env, root string, summary report.Summary, files *reportFiles) error {
 	if escape.OnGitHub() {
 		tellGitHub(env, root, summary)
@@ -117,8 +117,8 @@ func tellGitHub(env *ui.Env, root string, summary report.Summary) {
 		_, err = file.WriteString(summary.StepSummary())
 		err = errors.Join(err, file.Close())
 	}
-	// A container often inherits the variable without the file, and that is no reason to fail its job.
+	// A container often inherits the variable without the file, which should not fail the job.
 	if err != nil {
-		env.Warnf("the step's summary was not written: %v", err)
+		env.Warnf("could not write the step summary: %v", err)
 	}
 }

@@ -29,8 +29,8 @@ func newRunCommand(env *ui.Env) *cobra.Command {
 		Short: "Run probes against the project's subject, and save their reports",
 		Long: `Run probes against the project's subject, and save their reports.
 
-The subject is the command in ` + probes.ConfigPath + `. Without one, probes judge rcf's own reference
-subject, which says nothing about your code. A folder names a blueprint that need not be applied;
+The subject is the command in ` + probes.ConfigPath + `. Without one, probes test rcf's built-in reference
+subject, which says nothing about your code. Name a folder to probe a blueprint that is not applied;
 its reports are not saved.`,
 		Example: `  rcf probe run --require-subject
   rcf probe run jobs-background/retry-and-fail --subject 'python3 rcf/subject.py'
@@ -38,10 +38,10 @@ its reports are not saved.`,
 		ValidArgsFunction: completeProbes(env),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&subject, "subject", "", "judge this `COMMAND`, split as a shell would and run from the project's root")
+	flags.StringVar(&subject, "subject", "", "test this `COMMAND`, which is split as in a shell and run from the project's root")
 	flags.StringArrayVar(&options.answers, "answer", nil, "answer a parameter of a blueprint that is named by its folder, as `ID=VALUE`; repeatable")
-	flags.BoolVar(&options.requireSubject, "require-subject", false, "fail instead of judging the reference subject")
-	flags.DurationVar(&options.timeout, "timeout", 0, "give each probe this `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
+	flags.BoolVar(&options.requireSubject, "require-subject", false, "fail if no subject is configured, instead of using the reference subject")
+	flags.DurationVar(&options.timeout, "timeout", 0, "stop each probe after `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
 	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
 	ui.BindJSON(cmd, env)
@@ -78,7 +78,7 @@ func runProbes(ctx context.Context, env *ui.Env, args []string, options runOptio
 	}
 	if len(choice.Probes) == 0 {
 		printNotRun(env, choice)
-		return errors.New("there is no probe to run, so nothing has passed; to see each blueprint's probes: " + env.Command("probe", "list"))
+		return errors.New("there are no probes to run, so nothing was checked; to see each blueprint's probes: " + env.Command("probe", "list"))
 	}
 	run, err := runChosenProbes(ctx, env, choice, options)
 	if err != nil {

@@ -19,7 +19,7 @@ func printProbeRun(env *ui.Env, run *probeRun) {
 	if !run.options.quiet {
 		printNotRun(env, run.Choice)
 	}
-	// Set-up trouble tends to strike every probe alike, and is worth reading once.
+	// A setup error usually affects every probe, so print it in full only once.
 	firstWith := map[string]string{}
 	for _, report := range run.reports {
 		if report.Verdict == result.Pass {
@@ -100,7 +100,7 @@ func printProbeSummary(env *ui.Env, run *probeRun) {
 
 	switch judged := run.subject(); {
 	case judged.Kind == result.ReferenceSubject:
-		env.Stdout.Linef("subject: rcf's own reference, which says nothing about your code; to judge that: %s", env.Command("probe", "init", "STACK"))
+		env.Stdout.Linef("subject: rcf's built-in reference, so your code was not tested; to test your code: %s", env.Command("probe", "init", "STACK"))
 	case judged.Name != "":
 		env.Stdout.Linef("subject: %s (%s)", judged.Name, shellquote.Join(judged.Command...))
 	case judged.Kind == result.ProjectSubject:
@@ -110,7 +110,7 @@ func printProbeSummary(env *ui.Env, run *probeRun) {
 	}
 }
 
-// rerunCommand spells the command that runs one of a run's probes again, in the same way.
+// rerunCommand formats the command that runs one of a run's probes again, in the same way.
 func rerunCommand(env *ui.Env, run *probeRun, report *result.Report) string {
 	name := report.ID()
 	if folder, named := run.Folders[run.Probes[slices.Index(run.reports, report)].Suite]; named {

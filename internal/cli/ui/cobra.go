@@ -15,7 +15,7 @@ import (
 func Group(env *Env, name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.ArbitraryArgs,
-		// An unknown verb matters more than the flags that came with it.
+		// Report an unknown verb instead of the flags that came with it.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var names []string
@@ -38,12 +38,12 @@ func Group(env *Env, name, short string, commands ...*cobra.Command) *cobra.Comm
 	return cmd
 }
 
-// AnyNumber lifts the upper bound of Takes.
+// AnyNumber tells Takes that there is no maximum.
 const AnyNumber = -1
 
 // Takes checks the number of a verb's arguments, and makes a wrong one a usage error.
 func Takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
+	return func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
 			return Usagef("an argument is missing")
@@ -54,7 +54,7 @@ func Takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// CompleteFrom offers words that depend on the project, and none outside one.
+// CompleteFrom completes words that come from the project. Outside a project it offers nothing.
 func CompleteFrom(env *Env, list func(*project.Project) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var words []cobra.Completion
@@ -71,5 +71,5 @@ func CompleteFrom(env *Env, list func(*project.Project) []string) cobra.Completi
 
 // BindJSON gives a verb --json. The verb prints its result with PrintJSON; the root command prints a failure.
 func BindJSON(cmd *cobra.Command, env *Env) {
-	cmd.Flags().BoolVar(&env.JSON, "json", false, "print one JSON value on stdout, on failure too")
+	cmd.Flags().BoolVar(&env.JSON, "json", false, "print one JSON value on stdout, even on failure")
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
-// A Printer writes to one stream, and keeps what users wrote from acting on a terminal.
+// A Printer writes to one stream, and escapes text so that it cannot control the terminal.
 // It is safe for concurrent use.
 type Printer struct {
 	mu         sync.Mutex
@@ -39,7 +39,7 @@ func (p *Printer) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// Linef prints exactly one line, whatever its arguments hold.
+// Linef prints exactly one line, even if its arguments contain newlines.
 func (p *Printer) Linef(format string, args ...any) {
 	fmt.Fprintln(p, escape.Line(fmt.Sprintf(format, args...), ""))
 }
@@ -84,7 +84,7 @@ func (p *Printer) Block(indent, text string) {
 
 // json prints a value on one line.
 func (p *Printer) json(value any) {
-	// What JSON leaves raw can only be inside a string, where \u is its own escape.
+	// Control characters can only be inside JSON strings, where \u escapes keep the same value.
 	fmt.Fprintln(p, escape.Line(string(jsondoc.Compact(value)), ""))
 }
 

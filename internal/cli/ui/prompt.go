@@ -21,9 +21,9 @@ func (s *Streams) Ask(ctx context.Context, prompt string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = term.Restore(stdin, state) }() // nothing more can be done for the terminal
+	defer func() { _ = term.Restore(stdin, state) }() // there is no way to recover if this fails
 
-	// One editor serves every prompt, since it holds what was typed ahead.
+	// All prompts share one editor, because it buffers input that was typed early.
 	if s.editor == nil {
 		s.editor = term.NewTerminal(struct {
 			io.Reader

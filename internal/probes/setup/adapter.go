@@ -19,7 +19,7 @@ import (
 type OtherStackError struct{ Path, Stack string }
 
 func (e *OtherStackError) Error() string {
-	return fmt.Sprintf("%s belongs to the %s stack, and no file is overwritten", e.Path, e.Stack)
+	return fmt.Sprintf("%s belongs to the %s stack, and rcf will not overwrite it", e.Path, e.Stack)
 }
 
 // A SubjectSetError means that probes.json already names a different subject.
@@ -37,7 +37,7 @@ func Adapter(files fs.FS, stack Stack, options Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	// An adapter that was there before may call other code by now, and its starter may be gone for good.
+	// An existing adapter may call the user's own code by now, so do not bring back a deleted starter.
 	if !options.NoStarter && plan.Files[0].Action == Create {
 		action, err := planExampleFile(plan, files, stack, stack.Starter, "starter")
 		if err != nil {
@@ -48,7 +48,7 @@ func Adapter(files fs.FS, stack Stack, options Options) (*Plan, error) {
 	return plan, planSetting(plan, files, stack, options.Force)
 }
 
-// readBoth returns a file as the example has it, and as the project does, which is nil if it has none.
+// readBoth returns the example's version of a file and the project's, which is nil if the project has none.
 func readBoth(files fs.FS, stack Stack, name string) (ours, theirs []byte, err error) {
 	if ours, err = stack.file(name, files); errors.Is(err, errNoModule) {
 		return nil, nil, diag.Inputf("%v; run go mod init there first", err)
@@ -86,7 +86,7 @@ func planSetting(plan *Plan, files fs.FS, stack Stack, force bool) error {
 	if err != nil {
 		return err
 	}
-	wanted, _ := probes.ParseConfig(ours) // the examples' are tested
+	wanted, _ := probes.ParseConfig(ours) // the embedded files are tested
 	plan.Subject = wanted.Subject
 	change := journal.Change{Path: probes.ConfigPath, Before: theirs, After: ours}
 	if theirs == nil {

@@ -36,7 +36,7 @@ type Stack struct {
 	Starter string
 	// Setup is what must be done before the adapter can run.
 	Setup []Step
-	// Blueprints are the arguments of the rcf define blueprint add that suits the stack.
+	// Blueprints are the suggested arguments for rcf define blueprint add.
 	Blueprints []string
 }
 
@@ -52,8 +52,8 @@ func Stacks() []Stack {
 		Name: "bullmq", About: "Node with BullMQ, on Redis",
 		Adapter: []string{"rcf/subject.mjs", "rcf/rpc.mjs"}, Starter: "src/jobs.mjs",
 		Setup: []Step{
-			{"install whichever of these the project lacks (only the starter needs cron-parser)", "npm install bullmq ioredis cron-parser"},
-			{"have a Redis for tests at REDIS_URL, or else on 127.0.0.1:6379", ""},
+			{"install any of these that the project does not have (only the starter needs cron-parser)", "npm install bullmq ioredis cron-parser"},
+			{"start a Redis for tests at REDIS_URL, or on 127.0.0.1:6379", ""},
 		},
 		Blueprints: []string{"messaging-queue-external", "jobs-background", "--answer", "queue-name=BullMQ"},
 	}, {
@@ -67,8 +67,8 @@ func Stacks() []Stack {
 		Name: "go", About: "a Go service on rcf's jobs library",
 		Adapter: []string{"rcf/subject/main.go"}, Starter: "work/work.go",
 		Setup: []Step{
-			{"take the library from your checkout of rcf", "go mod edit -replace " + module + "=PATH/TO/rcf && go mod tidy"},
-			{"build the adapter before probing, in CI too, or every probe builds it at once", "go run ./rcf/subject < /dev/null"},
+			{"use the library from your checkout of rcf", "go mod edit -replace " + module + "=PATH/TO/rcf && go mod tidy"},
+			{"build the adapter before running probes, also in CI; otherwise they all build it at the same time", "go run ./rcf/subject < /dev/null"},
 		},
 		Blueprints: []string{"messaging-queue-sql", "jobs-background"},
 	}, {
@@ -87,7 +87,7 @@ func Find(name string) (Stack, bool) {
 	return Stack{}, false
 }
 
-// rival returns the other stack whose adapter a file is, edited or not. Its opening comment tells.
+// rival reports whether a file is another stack's adapter. It compares the first line, so edits do not matter.
 func (s Stack) rival(name string, content []byte) (Stack, bool) {
 	opening, _, _ := bytes.Cut(content, []byte("\n"))
 	opens := func(stack Stack) bool {
@@ -102,10 +102,10 @@ func (s Stack) rival(name string, content []byte) (Stack, bool) {
 	return Stack{}, false
 }
 
-// errNoModule is a Go file asked for by a project that has no module path to import by.
+// errNoModule means that a Go file cannot be written, because its imports need the project's module path.
 var errNoModule = errors.New("there is no go.mod with a module line beside rcf/")
 
-// file returns one of the example's files as it must read in another project.
+// file returns one of the example's files with its imports changed to suit the project.
 func (s Stack) file(name string, project fs.FS) ([]byte, error) {
 	content, err := stackFiles.ReadFile(path.Join("_stacks", s.Name, name))
 	if err != nil || path.Ext(name) != ".go" {
