@@ -1,6 +1,8 @@
 // Package redact keeps secrets out of what rcf prints and stores.
 //
-//	stored := redact.URL(remote)
+//	var secrets redact.Secrets
+//	secrets.AddEnvironment(os.Environ()...)
+//	shown := secrets.Mask(output)
 package redact
 
 import "strings"
