@@ -37,9 +37,6 @@ var mayImport = map[string]string{
 	"examples":      "jobs subject",
 }
 
-// exceptions break the table, and should be removed.
-var exceptions = map[string]string{"blueprint/source": "project", "blueprint/scaffold": "project"}
-
 // onlyForCLI are the libraries for flags and terminals.
 var onlyForCLI = []string{"github.com/spf13/cobra", "github.com/spf13/pflag", "golang.org/x/term", "github.com/creack/pty"}
 
@@ -66,7 +63,7 @@ func isAllowed(from, importPath string) bool {
 	if row == "base" {
 		own = from // leaves do not import each other
 	}
-	return !isForTests(to) && isUnder(to, append(strings.Fields(mayImport[row]+" "+exceptions[from]), own)...)
+	return !isForTests(to) && isUnder(to, append(strings.Fields(mayImport[row]), own)...)
 }
 
 // TestImports parses the files itself, so that it also sees those for other platforms.

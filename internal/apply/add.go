@@ -155,7 +155,7 @@ func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := in.checkVersion(d.before, request.Force); err != nil {
 		return nil, err
 	}
-	applied := in.toApplied(project.Timestamp(d.now))
+	applied := in.toApplied(blueprint.Timestamp(d.now))
 	d.record(applied)
 
 	asking := interview{draft: d, applied: applied, request: request, recorded: applied.Sidecar.Answers}

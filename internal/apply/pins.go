@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -18,7 +19,7 @@ func (d *Draft) Pin(role, slug string) error {
 		return diag.Inputf("no applied or shelf blueprint named %q fills the role %q; apply one that lists it in providesRoles", slug, role)
 	}
 	if d.after.Pins.Roles[role].Provider != slug {
-		d.after.Pins.Roles[role] = project.Pin{Provider: slug, PinnedAt: project.Timestamp(d.now)}
+		d.after.Pins.Roles[role] = project.Pin{Provider: slug, PinnedAt: blueprint.Timestamp(d.now)}
 		d.savePins()
 	}
 	return nil

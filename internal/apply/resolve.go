@@ -70,7 +70,7 @@ func (d *Draft) winner(topic project.Topic, winner string) (string, error) {
 
 // resolve makes one ADR the topic's only ruling.
 func (d *Draft) resolve(topic project.Topic, adrID string, claims []project.ClaimRef, reason string) {
-	resolution := project.Resolution{ID: d.nextResolutionID(), CreatedAt: project.Timestamp(d.now), Kind: "globalAdrTopic", Topic: topic.Name, ResolvedBy: adrID}
+	resolution := project.Resolution{ID: d.nextResolutionID(), CreatedAt: blueprint.Timestamp(d.now), Kind: "globalAdrTopic", Topic: topic.Name, ResolvedBy: adrID}
 	if topic.Resolution != nil && topic.Resolution.ResolvedBy == adrID {
 		resolution = *topic.Resolution
 	}
@@ -122,7 +122,7 @@ func (d *Draft) retire(id, successor string) {
 	fields, _ := jsondoc.AsObject(adr.Text)
 	fields.Set("status", "superseded")
 	fields.Set("supersededBy", successor)
-	fields.Set("updatedAt", project.Timestamp(d.now))
+	fields.Set("updatedAt", blueprint.Timestamp(d.now))
 	d.put(blueprint.ParseDocument(blueprint.ADR, adr.Path, jsondoc.Format(fields)))
 	d.note("%s is marked as superseded by %s", id, successor)
 }

@@ -52,7 +52,7 @@ func (d *Draft) Supersede(name string, incoming *blueprint.Blueprint, namespace,
 		return nil, d.uncontested(topic)
 	}
 
-	now := project.Timestamp(d.now)
+	now := blueprint.Timestamp(d.now)
 	adr := projectADR{
 		ID: d.nextADRID(name), PRD: d.after.Manifest.PRD.ID, TAD: d.after.Manifest.TAD.ID, Version: "1.0.0", Status: "accepted",
 		Title:        "The project's ruling on " + name,

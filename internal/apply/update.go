@@ -31,7 +31,7 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 		return "its source is not known"
 	case force:
 		return ""
-	case applied.Basis == project.ShelfNamesake && !applied.HasCopy():
+	case applied.StandIn() == project.ShelfNamesake:
 		return "rcf-lite applied it, and the shelf blueprint with the same name may be a different one"
 	case source.Blueprint != nil && blueprint.CompareVersions(source.Version, applied.Version) < 0:
 		return "its source has the older version " + source.Version
@@ -42,10 +42,10 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 // NewerVersion returns the version that an update would apply, or nil. The note says why it could not check.
 func NewerVersion(ctx context.Context, fetch Fetch, applied *project.Applied, offline bool) (*blueprint.Blueprint, string) {
 	switch {
-	case applied.Basis == project.NotFound && !applied.HasCopy():
-		return nil, "its source is missing, so its edits and capabilities are unknown"
-	case applied.Basis == project.ShelfNamesake && !applied.HasCopy():
+	case applied.StandIn() == project.ShelfNamesake:
 		return nil, "its source is missing, so its edits are unknown; its capabilities and probes come from the shelf blueprint with the same name"
+	case applied.StandIn() == project.NotFound:
+		return nil, "its source is missing, so its edits and capabilities are unknown"
 	case offline && applied.Origin().Kind == project.FromGit:
 		return nil, "its source was not fetched"
 	}

@@ -2,6 +2,7 @@ package blueprint
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
@@ -30,6 +31,9 @@ type Document struct {
 	innerID  string
 	isObject bool
 }
+
+// Timestamp formats a time as rcf-lite does.
+func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // IsObject reports whether the file could be parsed, as the JSON object that every document is.
 func (d *Document) IsObject() bool { return d.isObject }

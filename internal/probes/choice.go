@@ -129,7 +129,7 @@ func (c Chooser) OpenApplied(applied *project.Applied, skipGone bool) (*Suite, e
 	if err == nil {
 		return suite, nil
 	}
-	if skipGone && applied.Basis == project.NotFound && !applied.HasCopy() {
+	if skipGone && applied.StandIn() == project.NotFound {
 		// rcf-lite applied it, and rcf cannot run rcf-lite's probes anyway.
 		c.Warn(fmt.Sprintf("the files of %s are not at %s, so its probes are not known", applied.Slug, applied.Source))
 		err = nil

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 )
 
 // A Basis is where the files of an applied blueprint were found.
@@ -52,8 +53,8 @@ func (p *Project) readApplied(record Record) *Applied {
 	if applied.HasCopy() {
 		folder, _ := fs.Sub(p.Files, CopyPath(record.Slug))
 		applied.try(OwnCopy, CopyPath(record.Slug), folder)
-	} else if source := p.Resolve(record.Source); record.Source != "" {
-		applied.try(OriginalSource, source, Confined(source))
+	} else if folder := p.Resolve(record.Source); record.Source != "" {
+		applied.try(OriginalSource, folder, confined.Dir(folder))
 	}
 	if folder, shelved := p.Shelf.Folder(record.Slug); shelved && applied.Basis == NotFound {
 		applied.try(ShelfNamesake, record.Slug, folder)
@@ -72,16 +73,19 @@ func (a *Applied) try(basis Basis, name string, folder fs.FS) {
 }
 
 // Resolve turns a stored path, absolute or from the root, into one that can be opened.
-func (p *Project) Resolve(stored string) string {
-	native := filepath.FromSlash(blueprint.CleanPath(stored))
-	if filepath.IsAbs(native) {
-		return native
-	}
-	return filepath.Join(p.Root, native)
-}
+func (p *Project) Resolve(stored string) string { return source.Resolve(p.Root, stored) }
 
 // HasCopy reports whether rcf, rather than rcf-lite, applied the blueprint last.
 func (a *Applied) HasCopy() bool { return blueprint.CleanPath(a.Source) == CopyPath(a.Slug) }
+
+// StandIn says what is used in place of the missing source of a blueprint that rcf-lite applied:
+// [ShelfNamesake] or [NotFound]. It is "" for any other blueprint.
+func (a *Applied) StandIn() Basis {
+	if a.HasCopy() || a.Basis == OriginalSource {
+		return ""
+	}
+	return a.Basis
+}
 
 // Stamp is the namespace of the blueprint's bare ids.
 func (a *Applied) Stamp() string { return cmp.Or(a.Namespace, a.Slug) }

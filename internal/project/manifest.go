@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
@@ -14,9 +13,6 @@ import (
 
 // ManifestPath is the file that makes a folder a project.
 const ManifestPath = "rcf/manifest.json"
-
-// Timestamp spells a time as rcf-lite does.
-func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // A Manifest is rcf/manifest.json. [Manifest.Encode] keeps whatever is not modelled here.
 type Manifest struct {

@@ -7,13 +7,14 @@ import (
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 )
 
 // SidecarFormat is the version of the sidecars that this program writes. rcf-lite's have none.
 const SidecarFormat = 1
 
 // BlueprintsFolder holds each applied blueprint's copy and sidecar.
-const BlueprintsFolder = "rcf/blueprints"
+const BlueprintsFolder = source.CopiesFolder
 
 // CopyPath is the folder that holds the project's copy of a blueprint.
 func CopyPath(slug string) string { return BlueprintsFolder + "/" + slug }
@@ -46,40 +47,15 @@ type Sidecar struct {
 	stored jsondoc.Raw
 }
 
-// An OriginKind is a way to reach a blueprint.
-type OriginKind string
+// Origin is where a blueprint came from.
+type Origin = source.Origin
 
 // The kinds of origin.
 const (
-	FromShelf OriginKind = "shelf"
-	FromPath  OriginKind = "path"
-	FromGit   OriginKind = "git"
+	FromShelf = source.FromShelf
+	FromPath  = source.FromPath
+	FromGit   = source.FromGit
 )
-
-// An Origin is where a blueprint came from, and where its updates are looked for.
-type Origin struct {
-	Kind OriginKind `json:"kind"`
-	// Location is a slug, a folder (absolute, or from the project's root) or a URL without credentials.
-	Location string `json:"location"`
-	Ref      string `json:"ref,omitzero"`
-	Subdir   string `json:"subdir,omitzero"`
-	Commit   string `json:"commit,omitzero"`
-}
-
-// String spells the origin as a source.
-func (o Origin) String() string {
-	if o.Kind != FromGit {
-		return o.Location
-	}
-	source := "git+" + o.Location
-	if o.Ref != "" {
-		source += "#" + o.Ref
-	}
-	if o.Subdir != "" {
-		source += ":" + o.Subdir
-	}
-	return source
-}
 
 // Override records that the gate was opened by its flag, in the sentence that rcf-lite writes and tools grep.
 func (s *Sidecar) Override(gate *blueprint.Gate) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
@@ -128,7 +129,7 @@ func (w Workspace) commit(ctx context.Context, dryRun bool, plan func() (journal
 
 func (w Workspace) begin(options Options) (*apply.Draft, error) {
 	if options.Create && !HasProject(w.Root) {
-		return apply.BeginNew(w.Root, project.Confined(w.Root), w.Shelf, cmp.Or(options.ProjectName, filepath.Base(w.Root)), time.Now())
+		return apply.BeginNew(w.Root, confined.Dir(w.Root), w.Shelf, cmp.Or(options.ProjectName, filepath.Base(w.Root)), time.Now())
 	}
 	p, err := w.read()
 	if err != nil {
@@ -138,7 +139,7 @@ func (w Workspace) begin(options Options) (*apply.Draft, error) {
 }
 
 func (w Workspace) read() (*project.Project, error) {
-	return project.Read(w.Root, project.Confined(w.Root), w.Shelf)
+	return project.Read(w.Root, confined.Dir(w.Root), w.Shelf)
 }
 
 func (w Workspace) store() *journal.Store {

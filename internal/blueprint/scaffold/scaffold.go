@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/project"
 )
 
 //go:embed template
@@ -26,7 +25,7 @@ const schemaFile = ".blueprint.schema.json"
 func Files(slug string, now time.Time) blueprint.Files {
 	folder, _ := fs.Sub(template, "template")
 	files, _ := blueprint.ReadFiles(slug, folder) // they are embedded
-	fill := strings.NewReplacer("{slug}", slug, "{now}", project.Timestamp(now), "{schema}", schemaFile)
+	fill := strings.NewReplacer("{slug}", slug, "{now}", blueprint.Timestamp(now), "{schema}", schemaFile)
 	for name, text := range files {
 		files[name] = []byte(fill.Replace(string(text)))
 	}

@@ -1,30 +1,23 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/project"
 )
 
 const gitPrefix = "git+"
 
 // parseGit splits URL[#ref][:subdir]. No ref holds a colon, but a URL does, before its path.
-func parseGit(address string) project.Origin {
-	origin := project.Origin{Kind: project.FromGit}
+func parseGit(address string) Origin {
+	origin := Origin{Kind: FromGit}
 	location, rest, hasRef := strings.Cut(address, "#")
 	if hasRef {
 		origin.Ref, origin.Subdir, _ = strings.Cut(rest, ":")
@@ -60,7 +53,7 @@ func (f Finder) storedGitLocation(location string) string {
 	return location
 }
 
-func (f Finder) fromGit(ctx context.Context, origin project.Origin) (*blueprint.Blueprint, project.Origin, error) {
+func (f Finder) fromGit(ctx context.Context, origin Origin) (*blueprint.Blueprint, Origin, error) {
 	remote := origin.Location
 	origin.Location = redact.URL(remote)
 	switch {
@@ -77,7 +70,7 @@ func (f Finder) fromGit(ctx context.Context, origin project.Origin) (*blueprint.
 		return nil, origin, err
 	}
 	defer os.RemoveAll(dir)
-	if origin.Commit, err = (checkout{dir, remote}).fetch(ctx, cmp.Or(origin.Ref, "HEAD")); err != nil {
+	if origin.Commit, err = (checkout{repository{dir: dir, remote: remote}}).fetch(ctx, cmp.Or(origin.Ref, "HEAD")); err != nil {
 		if ctx.Err() != nil {
 			return nil, origin, ctx.Err()
 		}
@@ -102,7 +95,7 @@ func (f Finder) fromGit(ctx context.Context, origin project.Origin) (*blueprint.
 }
 
 // A checkout is an empty folder to fetch one commit of a remote into.
-type checkout struct{ dir, remote string }
+type checkout struct{ repository }
 
 // fetch checks out a ref, and returns its commit.
 func (c checkout) fetch(ctx context.Context, ref string) (string, error) {
@@ -126,31 +119,4 @@ func (c checkout) fetch(ctx context.Context, ref string) (string, error) {
 	}
 	_, err = c.git(ctx, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit)
 	return commit, err
-}
-
-// repositoryVariables point git at another repository, as they do inside a hook.
-var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
-
-func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.WaitDelay = c.dir, time.Second
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(repositoryVariables, name)
-	})
-	out, err := cmd.Output()
-	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
-		firstLine, _, _ := bytes.Cut(bytes.TrimSpace(exited.Stderr), []byte("\n"))
-		return "", errors.New(c.redact(cmp.Or(strings.TrimPrefix(string(firstLine), "fatal: "), err.Error())))
-	}
-	return strings.TrimSpace(string(out)), err
-}
-
-// redact covers the messages in which git repeats a user's name, which is often a token.
-func (c checkout) redact(message string) string {
-	message = strings.ReplaceAll(message, c.remote, redact.URL(c.remote))
-	if parsed, err := url.Parse(c.remote); err == nil && parsed.User != nil && parsed.Scheme != "ssh" {
-		message = strings.ReplaceAll(message, parsed.User.Username()+"@", "")
-	}
-	return message
 }

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/blueprint"
-	"github.com/rcf/rcf/internal/project"
 )
 
 // A Finder loads blueprints for one project.
@@ -22,7 +22,7 @@ type Finder struct {
 }
 
 // Find loads the blueprint that a user named.
-func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, project.Origin, error) {
+func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, Origin, error) {
 	if slug, isStock := strings.CutPrefix(typed, "@stock/"); isStock {
 		return f.fromShelf(slug)
 	}
@@ -47,24 +47,24 @@ func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, p
 }
 
 // Follow loads what a recorded origin holds now.
-func (f Finder) Follow(ctx context.Context, origin project.Origin) (*blueprint.Blueprint, project.Origin, error) {
+func (f Finder) Follow(ctx context.Context, origin Origin) (*blueprint.Blueprint, Origin, error) {
 	switch origin.Kind {
-	case project.FromShelf:
+	case FromShelf:
 		return f.fromShelf(origin.Location)
-	case project.FromGit:
+	case FromGit:
 		origin.Location = f.storedGitLocation(origin.Location)
 		return f.fromGit(ctx, origin)
 	}
 	return f.fromFolder(origin.Location, f.resolve(origin.Location))
 }
 
-func refuse(format string, args ...any) (*blueprint.Blueprint, project.Origin, error) {
-	return nil, project.Origin{}, diag.Inputf(format, args...)
+func refuse(format string, args ...any) (*blueprint.Blueprint, Origin, error) {
+	return nil, Origin{}, diag.Inputf(format, args...)
 }
 
 // fromSlug takes a slug that the shelf lacks to mean the project's copy.
-func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, project.Origin, error) {
-	folder := project.CopyPath(slug)
+func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, Origin, error) {
+	folder := CopiesFolder + "/" + slug
 	if _, shelved := f.Shelf.Folder(slug); !shelved {
 		if _, err := os.Stat(filepath.Join(f.resolve(folder), blueprint.DefinitionFile)); err == nil {
 			return f.fromFolder(folder, f.resolve(folder))
@@ -73,7 +73,7 @@ func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, project.Origin, err
 	return f.fromShelf(slug)
 }
 
-func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, project.Origin, error) {
+func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, Origin, error) {
 	folder, shelved := f.Shelf.Folder(slug)
 	if !shelved {
 		slugs := f.Shelf.Slugs(func(*blueprint.Definition) bool { return true })
@@ -84,10 +84,10 @@ func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, project.Origin, er
 		return refuse("the shelf has no blueprint %q; %s", slug, fix)
 	}
 	bp, err := blueprint.Load(slug, folder)
-	return bp, project.Origin{Kind: project.FromShelf, Location: slug}, err
+	return bp, Origin{Kind: FromShelf, Location: slug}, err
 }
 
-func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, project.Origin, error) {
+func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, Origin, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -98,8 +98,8 @@ func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, project.Ori
 	default:
 		return refuse("%s is a file; name the folder that holds a %s", name, blueprint.DefinitionFile)
 	}
-	bp, err := blueprint.Load(filepath.ToSlash(filepath.Clean(name)), project.Confined(path))
-	return bp, project.Origin{Kind: project.FromPath, Location: f.portable(path)}, err
+	bp, err := blueprint.Load(filepath.ToSlash(filepath.Clean(name)), confined.Dir(path))
+	return bp, Origin{Kind: FromPath, Location: f.portable(path)}, err
 }
 
 // portable spells a path from the project's root if the two travel together, and in full otherwise.
@@ -119,5 +119,5 @@ func (f Finder) portable(path string) string {
 
 // resolve undoes portable.
 func (f Finder) resolve(stored string) string {
-	return (&project.Project{Root: f.Root}).Resolve(stored)
+	return Resolve(f.Root, stored)
 }

@@ -1,4 +1,5 @@
-package project
+// Package confined reads a folder without following symlinks out of it.
+package confined
 
 import (
 	"io/fs"
@@ -8,9 +9,9 @@ import (
 
 const readAtOnce = os.O_RDONLY | syscall.O_NONBLOCK
 
-// Confined returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
+// Dir returns a folder's files, refusing any symlink that leads out of it. A missing folder is empty.
 // Opening a file there never waits, even if it is a named pipe.
-func Confined(dir string) fs.FS {
+func Dir(dir string) fs.FS {
 	root, err := os.OpenRoot(dir) // the handle closes when it is collected
 	if err != nil {
 		return unopened{err}
