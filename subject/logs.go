@@ -36,7 +36,7 @@ func (l *runLog) forward(line []byte) {
 	case line[0] == '{' && json.Valid(line):
 		l.notify(protocol.MethodEvent, json.RawMessage(line))
 	default:
-		// A line that is no record may still leak, so the probes must see it.
+		// A line that is not a record may still leak, so the probes must see it.
 		l.notify(protocol.MethodEvent, map[string]string{"text": string(line)})
 	}
 }
@@ -44,8 +44,8 @@ func (l *runLog) forward(line []byte) {
 // undeliveredMessage is how the library reports a missing or failing sink; see [jobs.AlertSink].
 const undeliveredMessage = "alert not delivered"
 
-// diagnostics stands before the service's log handler. It tells rcf of each undelivered alert
-// that the handler takes, and when verbose gives the handler every level.
+// diagnostics wraps the service's log handler. It tells rcf about each undelivered alert that is
+// logged and, when verbose, enables every level.
 type diagnostics struct {
 	slog.Handler
 	rcf     peer

@@ -37,6 +37,7 @@ func (r *runtime) methods() map[string]method {
 		protocol.MethodDeadLetters: query(r.deadLetters),
 		protocol.MethodSetClock:    command(r.setClock),
 		protocol.MethodTrigger:     command(r.trigger),
+		protocol.MethodRetryDelay:  query(r.retryDelay),
 		protocol.MethodRuns:        query(r.runs),
 		protocol.MethodSchedule:    query(r.schedule),
 		protocol.MethodPause:       command(r.pause),
@@ -55,14 +56,19 @@ func (s *session) method(rcf peer, name string) (method, error) {
 	case protocol.MethodInitialize:
 		return query(s.initialize), nil
 	case protocol.MethodStart:
-		return command(func(ctx context.Context, params protocol.StartParams) error { return s.start(ctx, rcf, params) }), nil
+		return query(func(ctx context.Context, params protocol.StartParams) (protocol.StartResult, error) {
+			if err := s.start(ctx, rcf, params); err != nil {
+				return protocol.StartResult{}, err
+			}
+			return s.startResult(), nil
+		}), nil
 	}
 	runtime := s.started()
 	switch found := runtime.methods()[name]; {
 	case found == nil:
 		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "there is no method " + name}
 	case runtime == nil:
-		return nil, errors.New(name + " came before start")
+		return nil, errors.New(name + " was called before start")
 	default:
 		return found, nil
 	}

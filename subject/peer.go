@@ -10,7 +10,7 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-// peer is rcf, which plays every handler and sink and is told what the runtime logs.
+// peer is rcf, which acts as every handler and sink, and receives the run log.
 type peer struct{ conn *jsonrpc2.Conn }
 
 func (p peer) notify(method string, params any) {
@@ -20,7 +20,7 @@ func (p peer) notify(method string, params any) {
 func (p peer) define(job protocol.Job) jobs.Job {
 	retry := job.RetryPolicy
 	return jobs.Job{
-		Name: job.Name, Handler: p.handle, Timeout: job.Timeout.Duration(), Cron: job.Cron,
+		Name: job.Name, Handler: p.handle, Timeout: job.Timeout.Duration(), Cron: job.Cron, InputSchema: job.InputSchema,
 		Retry:       jobs.RetryPolicy{MaxAttempts: retry.MaxAttempts, Backoff: jobs.Backoff(retry.Backoff), BaseDelay: retry.BaseDelay.Duration()},
 		SkipCatchUp: job.SkipCatchUp, AllowOverlap: job.AllowOverlap, AtMostOnce: job.AtMostOnce, Spends: job.Spends,
 		Workspace: job.Workspace, AlertSink: p.sink(protocol.SinkRoute, job.AlertRoute),

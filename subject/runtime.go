@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/rcf/rcf/internal/base/protocol"
 	"github.com/rcf/rcf/jobs"
 )
 
-// runtime does what rcf asks with the library's client.
+// runtime serves rcf's requests with the library's client.
 type runtime struct {
 	client  *jobs.Client
 	clock   *jobs.ManualClock
@@ -21,7 +22,7 @@ type runtime struct {
 func (r *runtime) enqueue(ctx context.Context, params protocol.EnqueueParams) (protocol.Ref, error) {
 	request := jobs.Request{
 		Job: params.JobName, Input: params.Input,
-		At: params.RunAt, ExpiresAt: params.ExpiresAt, Key: params.Key, Workspace: params.Workspace,
+		At: params.RunAt, Delay: params.Delay.Duration(), ExpiresAt: params.ExpiresAt, Key: params.Key, Workspace: params.Workspace,
 	}
 	if params.Transaction != "" {
 		return r.enqueueInTransaction(ctx, request, params.Transaction)
@@ -31,7 +32,7 @@ func (r *runtime) enqueue(ctx context.Context, params protocol.EnqueueParams) (p
 }
 
 func (r *runtime) enqueueInTransaction(ctx context.Context, request jobs.Request, ending string) (protocol.Ref, error) {
-	// ctx lasts as long as the conversation, and its end rolls back a transaction that is left open.
+	// ctx lasts as long as the connection. When it ends, an open transaction is rolled back.
 	tx, err := r.client.DB().BeginTx(ctx, nil)
 	if err != nil {
 		return protocol.Ref{}, err
@@ -81,6 +82,20 @@ func (r *runtime) trigger(ctx context.Context, params protocol.TriggerParams) er
 		}
 	}
 	return nil
+}
+
+// retryDelay waits for a run's attempt to fail, and returns the wait that was stored for the next one.
+func (r *runtime) retryDelay(ctx context.Context, ref protocol.Ref) (protocol.Millis, error) {
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		switch run, err := r.client.Run(ctx, ref.JobID); {
+		case err != nil:
+			return 0, err
+		case run.State == jobs.Retrying:
+			return protocol.Millis(run.DueAt.Sub(r.clock.Now()).Milliseconds()), nil
+		case run.State != jobs.Queued && run.State != jobs.Running:
+			return 0, fmt.Errorf("the run is %s, so it will not be retried", run.State)
+		}
+	}
 }
 
 func (r *runtime) runs(ctx context.Context, scope protocol.Scope) ([]protocol.Run, error) {

@@ -15,9 +15,9 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-// Probe is what one probe brings to the service's configuration.
+// Probe holds what a probe needs the service to put in its configuration.
 type Probe struct {
-	// Jobs take the place of the service's own. Their handlers ask rcf what to do.
+	// Jobs replace the service's own. Their handlers ask rcf what to do.
 	Jobs []jobs.Job
 	// RunLog takes the run log as the service writes it, one JSON record a line.
 	RunLog io.Writer
@@ -26,16 +26,19 @@ type Probe struct {
 }
 
 // Serve answers rcf on stdin and stdout until stdin closes or ctx ends, and then deletes what the
-// probe stored. Reports call the subject by name. Meanwhile [os.Stdout] is stderr, so that a
-// stray print does not break the conversation.
+// probe stored. name identifies the subject in reports. While Serve runs, [os.Stdout] points to
+// stderr, so that a stray print does not break the protocol.
 //
 // configure is called at most once, and must return the probe's jobs and no others. Serve uses
-// its result as it stands, except for these fields:
+// its result unchanged, except for these fields:
 //   - Database, unless it is a PostgreSQL URL, becomes an SQLite file in a scratch folder.
 //   - Schema becomes a scratch schema.
-//   - Clock becomes the one that rcf moves, and the sink in Alerts one that rcf plays.
-//   - ExternalCron is switched on if the probe plays the timer.
-//   - Logger is given every level if the probe is Verbose.
+//   - Clock becomes the one that rcf moves, and the sink in Alerts one that calls rcf.
+//   - ExternalCron is turned on if the probe acts as the timer.
+//   - Limits.MinTimeout is lowered if the probe tests timeouts, so that it does not wait whole seconds.
+//   - Logger logs every level if the probe is Verbose.
+//
+// Checks of the queue provider's ceilings are unjudged unless Limits.Provider is set.
 func Serve(ctx context.Context, name string, configure func(Probe) (jobs.Config, error)) error {
 	wire := os.Stdout
 	os.Stdout = os.Stderr
@@ -60,7 +63,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer, s *session) error {
 	}
 }
 
-// wire keeps the reason why reading ended, which jsonrpc2 only logs.
+// wire records why reading ended, which jsonrpc2 only logs.
 type wire struct {
 	*protocol.Stream
 	broken chan error
@@ -74,7 +77,7 @@ func (w *wire) ReadObject(message any) error {
 	return err
 }
 
-// leftOpen keeps stdout open until the process exits, so that its end tells rcf that all is deleted.
+// leftOpen keeps stdout open until the process exits, so that its closing tells rcf that cleanup is done.
 type leftOpen struct{ io.Writer }
 
 func (leftOpen) Close() error { return nil }

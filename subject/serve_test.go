@@ -21,7 +21,7 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-// conversation plays rcf. Handlers succeed, except that the job "hangs" never gets its answer.
+// conversation acts as rcf. Handlers succeed, except that the job "hangs" never gets its answer.
 type conversation struct {
 	t       *testing.T
 	conn    *jsonrpc2.Conn

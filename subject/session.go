@@ -9,27 +9,27 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/rcf/rcf/internal/base/protocol"
 	"github.com/rcf/rcf/jobs"
 )
 
-// features are all that docs/protocol.md and docs/protocol-recovery.md describe. One that the
-// service has not switched on is declared too, so that its probe finds a broken rule.
+// features lists everything in docs/protocol.md and docs/protocol-recovery.md. A feature is declared
+// even if the service has not turned it on, so that its probe fails instead of being unjudged.
 var features = []string{
-	"runLog", "clock", "trigger",
-	"restart", "workers", "verboseLog", "runs", "reconcile", "cancel", "pause", "oneShot", "expiry", "idempotency", "transactions",
+	"runLog", "clock", "trigger", "cronNames", "oneShot", "delay", "inputSchema", "definitionChecks", "ceilings", "shortTimeouts",
+	"retryDelay", "restart", "workers", "verboseLog", "runs", "reconcile", "cancel", "pause", "expiry", "idempotency", "transactions",
 	"overlap", "atMostOnce", "permanentErrors", "catchUp", "alerts", "health", "spend", "workspaces",
 }
 
-// session is one process's part in a probe, from initialize to the end of stdin.
+// session is the state of one process, from initialize until stdin closes.
 type session struct {
 	name      string
 	configure func(Probe) (jobs.Config, error)
 
-	mu      sync.Mutex // guards the rest, and keeps the end from overtaking a start
+	mu      sync.Mutex // guards the fields below, and makes end wait for start
 	place   protocol.InitializeParams
 	config  *jobs.Config
 	runtime *runtime
@@ -41,7 +41,7 @@ func (s *session) initialize(_ context.Context, params protocol.InitializeParams
 	defer s.mu.Unlock()
 	switch {
 	case s.place.Namespace != "":
-		return protocol.InitializeResult{}, errors.New("initialize came twice")
+		return protocol.InitializeResult{}, errors.New("initialize was called twice")
 	case params.Namespace == "" || params.ScratchDir == "":
 		return protocol.InitializeResult{}, errors.New("initialize needs a namespace and a scratchDir")
 	}
@@ -53,7 +53,7 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.place.Namespace == "" || s.config != nil || s.ended {
-		return errors.New("start comes once, after initialize")
+		return errors.New("start must be called once, after initialize")
 	}
 	probe := Probe{RunLog: &runLog{notify: rcf.notify}, Verbose: params.Verbose}
 	for _, job := range params.Jobs {
@@ -67,6 +67,9 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 		return err
 	}
 	config.Clock = clock
+	if params.ShortTimeouts {
+		config.Limits.MinTimeout = time.Millisecond
+	}
 	config.ExternalCron = config.ExternalCron || params.ExternalScheduler
 	config.Logger = slog.New(diagnostics{cmp.Or(config.Logger, slog.Default()).Handler(), rcf, params.Verbose})
 	if config.Alerts != nil {
@@ -74,8 +77,8 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 		config.Alerts.Sink = rcf.sink(protocol.SinkDefault, params.DefaultSink)
 	}
 	client, err := jobs.Open(ctx, config)
-	if err != nil && onPostgres(config) && !errors.Is(err, jobs.ErrInvalid) {
-		return fmt.Errorf("create the scratch schema %s, which the database's role must be allowed to do: %w", config.Schema, err)
+	if err != nil && jobs.IsPostgres(config.Database) && !errors.Is(err, jobs.ErrInvalid) {
+		return fmt.Errorf("create the scratch schema %s (the database role needs permission to create schemas): %w", config.Schema, err)
 	}
 	if err != nil {
 		return err
@@ -87,27 +90,30 @@ func (s *session) start(ctx context.Context, rcf peer, params protocol.StartPara
 	return client.Start(ctx)
 }
 
-// configureFor asks for the service's configuration, and moves it out of reach of real jobs.
+// startResult tells rcf if the service has set no ceilings, so that their checks are unjudged.
+func (s *session) startResult() protocol.StartResult {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return protocol.StartResult{Ceilings: s.config.Limits.Provider != ""}
+}
+
+// configureFor gets the service's configuration and points it at scratch storage.
 func (s *session) configureFor(probe Probe) error {
 	s.config = &jobs.Config{}
 	config, err := s.configure(probe)
 	if err != nil {
 		return err
 	}
-	// With the prefix, no namespace names the default schema.
+	// The prefix keeps a namespace from matching the default schema.
 	config.Schema = "probe_" + s.place.Namespace
-	if !onPostgres(config) {
+	if !jobs.IsPostgres(config.Database) {
 		config.Database = filepath.Join(s.place.ScratchDir, "jobs.db")
 	}
 	s.config = &config
 	return nil
 }
 
-func onPostgres(config jobs.Config) bool {
-	return strings.HasPrefix(config.Database, "postgres://") || strings.HasPrefix(config.Database, "postgresql://")
-}
-
-// checkJobs refuses a job of the service's own, whose real handler would run when rcf moves the clock.
+// checkJobs refuses the service's own jobs, because their real handlers would run when rcf moves the clock.
 func checkJobs(configured []jobs.Job, wanted []protocol.Job) error {
 	var have, want []string
 	for _, job := range configured {
@@ -119,7 +125,7 @@ func checkJobs(configured []jobs.Job, wanted []protocol.Job) error {
 	slices.Sort(have)
 	slices.Sort(want)
 	if !slices.Equal(have, want) {
-		return fmt.Errorf("the configuration has the jobs %v, and the probe's are %v; give it Probe.Jobs in place of the service's own", have, want)
+		return fmt.Errorf("the configuration has the jobs %v, and the probe's are %v; use Probe.Jobs instead of the service's own jobs", have, want)
 	}
 	return nil
 }
@@ -145,7 +151,7 @@ func (s *session) end(ctx context.Context) (err error) {
 		// This process never started, but one that was killed may have left a schema.
 		err = s.configureFor(Probe{RunLog: io.Discard})
 	}
-	if onPostgres(*s.config) {
+	if jobs.IsPostgres(s.config.Database) {
 		err = errors.Join(err, jobs.DropSchema(ctx, s.config.Database, s.config.Schema))
 	}
 	return err

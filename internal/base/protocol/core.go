@@ -20,6 +20,7 @@ const (
 	MethodDeadLetters = "deadLetters"
 	MethodSetClock    = "setClock"
 	MethodTrigger     = "trigger"
+	MethodRetryDelay  = "retryDelay"
 
 	MethodHandle = "handle" // a request from the subject
 	MethodEvent  = "event"  // a notification from the subject
@@ -44,18 +45,25 @@ type StartParams struct {
 	Now               time.Time `json:"now"`
 	Jobs              []Job     `json:"jobs"`
 	ExternalScheduler bool      `json:"externalScheduler,omitempty"`
+	ShortTimeouts     bool      `json:"shortTimeouts,omitempty"`
 
 	NoWorker    bool `json:"noWorker,omitempty"`
 	DefaultSink bool `json:"defaultSink,omitempty"`
 	Verbose     bool `json:"verbose,omitempty"`
 }
 
+// StartResult says whether the runtime is configured with its queue provider's ceilings.
+type StartResult struct {
+	Ceilings bool `json:"ceilings"`
+}
+
 // Job is a job whose handler asks rcf what to do.
 type Job struct {
-	Name        string      `json:"name"`
-	RetryPolicy RetryPolicy `json:"retryPolicy"`
-	Timeout     Millis      `json:"timeoutMs"`
-	Cron        string      `json:"cron,omitempty"`
+	Name        string          `json:"name"`
+	RetryPolicy RetryPolicy     `json:"retryPolicy"`
+	Timeout     Millis          `json:"timeoutMs"`
+	Cron        string          `json:"cron,omitempty"`
+	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
 
 	SkipCatchUp  bool   `json:"skipCatchUp,omitempty"`
 	AlertRoute   bool   `json:"alertRoute,omitempty"`
@@ -84,13 +92,14 @@ type EnqueueParams struct {
 	Input   json.RawMessage `json:"input"`
 
 	RunAt       time.Time `json:"runAt,omitzero"`
+	Delay       Millis    `json:"delayMs,omitempty"`
 	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
 	Key         string    `json:"key,omitempty"`
 	Workspace   string    `json:"workspace,omitempty"`
 	Transaction string    `json:"transaction,omitempty"`
 }
 
-// Ref names a run: the result of enqueue, and the params of cancel and interrupted.
+// Ref names a run: the result of enqueue, and the params of retryDelay, cancel and interrupted.
 type Ref struct {
 	JobID string `json:"jobId"`
 }
