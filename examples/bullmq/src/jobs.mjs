@@ -4,9 +4,11 @@ import { Queue, Worker } from 'bullmq';
 import { CronExpressionParser } from 'cron-parser';
 
 const LONGEST_BACKOFF_MS = 600_000;
+const SHORTEST_TIMEOUT_MS = 1000;
 
 // A definition is {name, handler(input, {jobId, signal}), retryPolicy, timeoutMs, cron?}.
 export async function startJobs({ definitions, connection, queueName, log, clock = () => new Date() }) {
+  checkDefinitions(definitions);
   const byName = new Map(definitions.map((definition) => [definition.name, definition]));
   const adding = new Map();
   let lookedAt = clock();
@@ -29,7 +31,7 @@ export async function startJobs({ definitions, connection, queueName, log, clock
     return jobId;
   }
 
-  // Enqueues the latest slot of each cron job, if it came since the last look.
+  // Enqueues the latest slot of each cron job, if it came since the last tick.
   async function tick() {
     const [since, now] = [lookedAt, clock()];
     if (now > since) lookedAt = now;
@@ -64,6 +66,24 @@ export async function startJobs({ definitions, connection, queueName, log, clock
   const worker = new Worker(queueName, attempt, { connection, concurrency: 8, settings: { backoffStrategy } });
   await worker.waitUntilReady();
   return { enqueue, tick, queue, worker };
+}
+
+/**
+ * Throws for a bad definition, so that it stops start-up.
+ * @param {{name: string, timeoutMs: number, cron?: string}[]} definitions
+ */
+function checkDefinitions(definitions) {
+  const names = new Set();
+  for (const { name, timeoutMs, cron } of definitions) {
+    if (names.has(name)) throw new Error(`job ${name}: another job has this name`);
+    names.add(name);
+    if (timeoutMs < SHORTEST_TIMEOUT_MS) throw new Error(`job ${name}: the timeout is under ${SHORTEST_TIMEOUT_MS} ms`);
+    try {
+      if (cron) CronExpressionParser.parse(cron);
+    } catch (cause) {
+      throw new Error(`job ${name}: the cron expression is not valid`, { cause });
+    }
+  }
 }
 
 // BullMQ's own strategies have no linear form and no cap.

@@ -1,4 +1,4 @@
-// The Worker that probes run: this project's job code, with rcf's jobs in place of its own.
+// The Worker that probes run: this project's job code, with rcf's jobs instead of the real ones.
 // env.RCF leads to subject.mjs.
 
 // ADAPT: import your own job code here, and say what it is in subject.mjs.

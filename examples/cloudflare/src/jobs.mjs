@@ -19,7 +19,7 @@ export function createJobs({ definitions, env, log }) {
     return jobId;
   }
 
-  // Cloudflare passes the trigger as wrangler.json spells it, so a job's cron must be spelt the same.
+  // Cloudflare passes the trigger as written in wrangler.json, so a job's cron must match it exactly.
   async function fire({ cron, scheduledTime }) {
     for (const definition of definitions) {
       if (definition.cron === cron) await enqueue(definition.name, {}, `${definition.name}-${scheduledTime}`);

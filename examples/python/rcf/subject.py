@@ -14,7 +14,8 @@ from datetime import datetime
 wire, sys.stdout = sys.stdout, sys.stderr
 sys.path.insert(0, os.getcwd())
 
-# ADAPT: import your own job code here, call it in the methods of Subject, and name it in initialize.
+# ADAPT: import your own job code here, call it in the methods of Subject, and set its name and
+# features in initialize.
 from jobqueue import Job, JobQueue
 
 writing, ids, answers = threading.Lock(), itertools.count(1), {}
@@ -54,7 +55,7 @@ class Subject:
 
     def initialize(self, params):
         self.database = os.path.join(params["scratchDir"], "jobs.db")
-        return {"protocol": 1, "name": "jobqueue.py on SQLite", "features": ["runLog", "clock"]}
+        return {"protocol": 1, "name": "jobqueue.py on SQLite", "features": ["runLog", "clock", "definitionChecks"]}
 
     def start(self, params):
         self.now = parse_time(params["now"])

@@ -8,11 +8,14 @@ import uuid
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Any, Callable, Optional
 
 MINUTE = timedelta(minutes=1)
 LONGEST_BACKOFF_MS = 600_000
 POLL_SECONDS = 0.02
+SHORTEST_TIMEOUT_MS = 1000
+CRON_RANGES = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 7))
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Job:
         return min(self.base_delay_ms * factor[self.backoff], LONGEST_BACKOFF_MS)
 
 
+@lru_cache(maxsize=None)
 def cron_values(field, low, high):
     """Expands one cron field of numbers, ranges, lists and steps."""
     values = set()
@@ -37,6 +41,8 @@ def cron_values(field, low, high):
         span, _, step = part.partition("/")
         first, _, last = (f"{low}-{high}" if span == "*" else span).partition("-")
         values.update(range(int(first), int(last or (high if step else first)) + 1, int(step or 1)))
+    if not values or min(values) < low or max(values) > high:
+        raise ValueError(f"{field} is not within {low}-{high}")
     return values
 
 
@@ -50,6 +56,24 @@ def cron_matches(cron, at):
             and at.hour in cron_values(hour, 0, 23) and at.minute in cron_values(minute, 0, 59))
 
 
+def check_jobs(jobs: list[Job]) -> None:
+    """Raises for a bad definition, so that it stops start-up."""
+    names = [job.name for job in jobs]
+    for job in jobs:
+        try:
+            if names.count(job.name) > 1:
+                raise ValueError("another job has this name")
+            if job.timeout_ms < SHORTEST_TIMEOUT_MS:
+                raise ValueError(f"the timeout is under {SHORTEST_TIMEOUT_MS} ms")
+            fields = job.cron.split() if job.cron else ["*"] * 5
+            if len(fields) != 5:
+                raise ValueError("a cron expression has five fields")
+            for field, (low, high) in zip(fields, CRON_RANGES):
+                cron_values(field, low, high)
+        except ValueError as error:
+            raise ValueError(f"job {job.name}: {error}") from None
+
+
 def utc_now():
     return datetime.now(timezone.utc)
 
@@ -58,6 +82,7 @@ class JobQueue:
     """One worker's queue. A row is deleted only on success, so a crash repeats its attempt."""
 
     def __init__(self, path, jobs, log, clock=utc_now):
+        check_jobs(jobs)
         self.jobs = {job.name: job for job in jobs}
         self.log, self.clock = log, clock
         self.looked_at = clock()
@@ -83,7 +108,7 @@ class JobQueue:
         return job_id
 
     def tick(self):
-        """Enqueues each cron job that had a slot since the last look, once however many it had."""
+        """Enqueues each cron job that had a slot since the last tick, once even if it had several."""
         since, now = self.looked_at, self.clock()
         self.looked_at = max(since, now)
         for job in self.jobs.values():
@@ -102,7 +127,7 @@ class JobQueue:
                 for job_id, name, text in self.sql("SELECT id, name, input FROM jobs WHERE dead")]
 
     def work(self):
-        """Runs due jobs, one at a time, for ever. It leaves jobs that it does not know in the queue."""
+        """Runs due jobs, one at a time, forever. Jobs with an unknown name stay in the queue."""
         known = ", ".join("?" * len(self.jobs))
         while True:
             due = self.sql(f"SELECT id, name, input, attempts FROM jobs WHERE NOT dead AND due <= ? "
@@ -140,6 +165,6 @@ def call_handler(job, job_id, job_input):
         except Exception:
             code.set_result("handler_error")
 
-    # Python cannot stop a thread, so a handler that overruns is left behind.
+    # Python cannot stop a thread, so a handler that times out keeps running.
     threading.Thread(target=run, daemon=True).start()
     return code.result() if wait([code], job.timeout_ms / 1000).done else "timeout"

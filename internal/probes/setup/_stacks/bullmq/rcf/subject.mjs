@@ -10,10 +10,11 @@ import { Redis } from 'ioredis';
 //   log(record)  takes each record of your run log. If you have none, drop 'runLog' below
 //   clock()      is the Date that your scheduler must read. If it cannot, drop 'clock' below
 // It returns {queue, worker, enqueue(name, input), tick()}: BullMQ's Queue and Worker, a function that
-// resolves to the new job's id and, with 'clock', one that makes the scheduler look at the time once.
+// resolves to the new job's id and, with 'clock', one that makes the scheduler check the time once.
+// Drop 'cronNames' if it cannot read MON-FRI, and 'definitionChecks' if it does not check definitions.
 import { startJobs } from '../src/jobs.mjs';
 const name = 'src/jobs.mjs on BullMQ';
-const features = ['runLog', 'clock'];
+const features = ['runLog', 'clock', 'cronNames', 'definitionChecks'];
 
 let queueName, jobs, now;
 // Redis knows that a job has ended before the worker's listeners do, and they may write the run log.
@@ -28,7 +29,7 @@ function probeJob(spec) {
   return { ...spec, handler };
 }
 
-// Fails at once if there is no server, where ioredis would try for ever.
+// Fails immediately if there is no server. By default, ioredis would retry forever.
 async function connect() {
   const options = { maxRetriesPerRequest: null, lazyConnect: true, retryStrategy: () => null };
   const connection = new Redis(process.env.REDIS_URL ?? 'redis://127.0.0.1:6379', options);
