@@ -4,7 +4,7 @@ package subject_test
 // program is a jq program for probetest's proxy or, if it is empty, name is one of the mistakes.
 type fault struct{ name, program, check string }
 
-// faultDefinitions add to the proxy's.
+// faultDefinitions are jq functions for the faults below, in addition to the proxy's.
 const faultDefinitions = `
 # Makes further calls to the runtime before rcf gets the answer to one of its own.
 # Each carries, as its id, all that is left to do.
@@ -23,14 +23,14 @@ def storeOfItsOwn: call("initialize"; .scratchDir += "/\(now)");
 // faults holds, for each probe, the broken subjects that it must catch under the default answers.
 var faults = map[string][]fault{
 	"jobs-catch-up/first-seen-stamp": {
-		{"never stamps", `answer("schedule"; {})`, "the job is stamped at registration"},
-		{"stamps at each start", `storeOfItsOwn`, "a restart does not move the stamp"},
-		{"saves the stamp as the last run", `answer("schedule"; .lastRunAt = .firstSeenAt)`, "the stamp is not a last run"},
+		{"never stamps", `answer("schedule"; {})`, "firstSeenAt is set at registration"},
+		{"stamps at each start", `storeOfItsOwn`, "a restart does not change firstSeenAt"},
+		{"saves the stamp as the last run", `answer("schedule"; .lastRunAt = .firstSeenAt)`, "firstSeenAt is not stored as the last run"},
 		{"saves the stamp in history", `answer("runs"; [{jobId: "0", jobName: "nightly-report", state: "completed"}])`, "the job has no run"},
 	},
 	"jobs-catch-up/missed-by-own-slots": {
 		{"catch-up is off", "", "a job that never ran fires if its slot passed after it was first seen"},
-		{"fires a job that never ran", `afterwards("start"; started.jobs[] | select(.name == "new-annual") | run)`, "a new annual job and a new daily job stay quiet"},
+		{"fires a job that never ran", `afterwards("start"; started.jobs[] | select(.name == "new-annual") | run)`, "a new annual job and a new daily job do not fire"},
 		{"takes a weekday job for daily", `call("start"; .jobs[].cron |= sub("MON-FRI"; "*"))`, "nothing fires on Saturday"},
 	},
 	"jobs-catch-up/missed-fires-once": {
@@ -40,7 +40,7 @@ var faults = map[string][]fault{
 		{"does not record the catch-up", `afterwards("start"; started | select(.now == "2026-03-05T12:30:00.000Z").jobs[] | run)`, "another restart fires nothing"},
 	},
 	"jobs-catch-up/unknown-stays-quiet": {
-		{"takes no stamp for 1970", `afterwards("start"; started.jobs[] | select(.name == "unstamped") | run)`, "a job with no stamp does not fire, however old the store"},
+		{"takes no stamp for 1970", `afterwards("start"; started.jobs[] | select(.name == "unstamped") | run)`, "a job with no firstSeenAt does not fire, even in an old store"},
 		{"gives a job a default schedule", `call("start"; .jobs[].cron //= "0 0 * * *")`, "a job with no next slot does not fire"},
 	},
 	"jobs-catch-up/one-shot-after-downtime": {
@@ -49,11 +49,11 @@ var faults = map[string][]fault{
 	},
 
 	"jobs-failure-alerts/alert-at-threshold": {
-		{"alerts are off", "", "one alert goes at once at the threshold"},
-		{"the threshold is 4", "", "one alert goes at once at the threshold"},
-		{"the threshold is 2", "", "no alert goes below the threshold, whatever the number of failed attempts"},
-		{"counts failures for ever", `if .params.input.fails == false then intercept("enqueue"; {jobId: "0"}) end`, "a success starts the count again"},
-		{"alerts on each failure", `., (select(.params.terminalErrorCode and (earlier("enqueue") | length) > 6) | .id = "again" | .method = "alert")`, "further failures send no further alert"},
+		{"alerts are off", "", "one alert is sent immediately at the threshold"},
+		{"the threshold is 4", "", "one alert is sent immediately at the threshold"},
+		{"the threshold is 2", "", "no alert is sent below the threshold, however many attempts failed"},
+		{"counts failures for ever", `if .params.input.fails == false then intercept("enqueue"; {jobId: "0"}) end`, "a success resets the count"},
+		{"alerts on each failure", `., (select(.params.terminalErrorCode and (earlier("enqueue") | length) > 6) | .id = "again" | .method = "alert")`, "more failures send no more alerts"},
 	},
 	"jobs-failure-alerts/alert-cadence": {
 		{"retries never slow down", "", "a failed delivery is retried after each step, and no sooner"},
@@ -63,24 +63,25 @@ var faults = map[string][]fault{
 	"jobs-failure-alerts/episode-survives": {
 		{"keeps episodes in memory", `storeOfItsOwn`, "the reminder comes on time after a restart"},
 		{"hurries after a restart", `call("start"; if .now > "2026-03-02T12:01" then .now |= later(60) end)`, "a restart sends nothing early"},
-		{"alerts while paused", `ignoring("pause")`, "nothing goes during a pause"},
-		{"drops a timer that expired in a pause", `ignoring("resume")`, "reminders that came due during a pause go once on resume"},
+		{"alerts while paused", `ignoring("pause")`, "nothing is sent during a pause"},
+		{"drops a timer that expired in a pause", `ignoring("resume")`, "reminders that came due during a pause are sent once on resume"},
 	},
 	"jobs-failure-alerts/success-closes-episode": {
 		{"keeps the episode open", `reply("handle"; {outcome: "throw"}) | event(.event = "jobCompleted")`, "a late send result does not reopen the episode"},
-		{"carries a cool-down into the next episode", `if (earlier("alert") | length) > 1 then intercept("alert"; {outcome: "succeed"}) end`, "each new episode alerts at once"},
+		{"carries a cool-down into the next episode", `if (earlier("alert") | length) > 1 then intercept("alert"; {outcome: "succeed"}) end`, "each new episode alerts immediately"},
 	},
 	"jobs-failure-alerts/one-alert-one-sink": {
 		{"ignores routes", `call("start"; del(.jobs[].alertRoute))`, "a job with a route alerts only there"},
 		{"sends to both sinks", `., (select(.params.sink == "route") | .id = "copy" | .params.sink = "default")`, "a job with a route alerts only there"},
-		{"keeps episodes for each worker", `storeOfItsOwn`, "overlapping failures on two workers yield one alert"},
+		{"keeps episodes for each worker", `storeOfItsOwn`, "overlapping failures on two workers send one alert"},
 	},
 	"jobs-failure-alerts/broken-sink": {
-		{"alerts only from its own scheduler", `if started.externalScheduler then intercept("alert"; {outcome: "throw"}) end`, "a failing sink is tried on the cadence, whoever keeps the schedule"},
+		{"alerts only from its own scheduler", `if started.externalScheduler then intercept("alert"; {outcome: "throw"}) end`, "a failing sink is retried at each step, in any scheduler mode"},
 		{"warnings are not logged", "", "a failing sink is reported on each attempt"},
 		{"is silent with no sink", `request("undelivered"; select(.jobName != "no-sink"))`, "a missing sink is reported on each due attempt"},
 		{"quotes the input", `request("alert"; .alert.input = earlier("handle")[0].input)`, "alerts hold no input or error text"},
-		{"sends from its only worker", `select(.method != "handle" or .params.jobName != "bystander")`, "a hanging sink holds up no job"},
+		{"quotes the input in base64", `request("alert"; .alert.detail = (earlier("handle")[0].input | tojson | @base64))`, "alerts hold no input or error text"},
+		{"sends from its only worker", `select(.method != "handle" or .params.jobName != "bystander")`, "a hanging sink blocks no job"},
 	},
 
 	"jobs-run-safety/idempotency-key": {
@@ -101,7 +102,7 @@ var faults = map[string][]fault{
 		{"has no timeout", `call("start"; .jobs[].timeoutMs = 600000)`, "a timeout interrupts the handler"},
 	},
 	"jobs-run-safety/at-most-once": {
-		{"reruns like any job", `call("start"; del(.jobs[].atMostOnce))`, "the run is parked as needsVerification"},
+		{"reruns like any job", `call("start"; del(.jobs[].atMostOnce))`, "the run becomes needsVerification"},
 		{"reruns a parked run", `afterwards("setClock"; started.jobs[] | run) | answer("runs"; map(select(.state != "completed")))`, "the handler is not called again"},
 	},
 	"jobs-run-safety/one-terminal-state": {
@@ -109,7 +110,7 @@ var faults = map[string][]fault{
 		{"closes a lost run on each pass", `event(., select(.terminalErrorCode == "worker_lost"))`, "each run has one terminal record"},
 	},
 	"jobs-run-safety/spend-ceiling": {
-		{"the ceiling is 100", "", "jobs that spend run while there is room"},
+		{"the ceiling is 100", "", "jobs that spend run while spend is under the ceiling"},
 	},
 
 	"jobs-recovery/enqueue-in-transaction": {
@@ -117,7 +118,7 @@ var faults = map[string][]fault{
 		{"gives an attempt to two workers", `., (select(.method == "handle" and .params.input.name == "run 7") | .id = "twin")`, "each attempt is held by one worker"},
 	},
 	"jobs-recovery/hand-off-repeated": {
-		{"hands over from the caller's memory", `call("enqueue"; if started.noWorker then .transaction = "rollback" end)`, "work that was committed is handed over though its caller died"},
+		{"hands over from the caller's memory", `call("enqueue"; if started.noWorker then .transaction = "rollback" end)`, "work that was committed runs even though its caller died"},
 		{"hands over twice", `call("enqueue"; del(.key))`, "the repeat finds the first run"},
 	},
 	"jobs-recovery/finished-stays-finished": {
@@ -126,12 +127,12 @@ var faults = map[string][]fault{
 	},
 	"jobs-recovery/reconcile": {
 		{"the window is a minute", "", "a run in flight for a third of the window is untouched"},
-		{"the window is an hour", "", "a run in flight for a third more than the window is settled as ambiguous"},
+		{"the window is an hour", "", "a run in flight for longer than the window is marked as ambiguous"},
 		{"ignores expiry", `call("enqueue"; del(.expiresAt))`, "work past its expiry is recorded as expired"},
 	},
 	"jobs-recovery/retention": {
 		{"history is kept 14 months", "", "history past the period is deleted"},
-		{"history is kept 12 months", "", "younger history stays"},
+		{"history is kept 12 months", "", "newer history stays"},
 	},
 	"jobs-recovery/purge-and-reset": {
 		{"purges only history", `if .method == "purge" then .method = "reset" end`, "a purged workspace has no runs and no spend"},
@@ -140,8 +141,9 @@ var faults = map[string][]fault{
 		{"keeps a purged schedule", `afterwards("setClock"; select(earlier("purge") != []) | started.jobs[0] | run)`, "only the purged workspace loses its schedule and waiting work"},
 	},
 	"jobs-recovery/log-secrecy": {
-		{"the debug log has error texts", "", "no other log holds any"},
-		{"logs the input of a lost run", `event(if .attempts == 2 then .input = earlier("handle")[-1].input end)`, "the run log holds none of them"},
+		{"the debug log has error texts", "", "no other log holds a secret"},
+		{"logs the input in base64", `event(.detail = (earlier("enqueue")[0].input | tojson | @base64))`, "the run log holds none of the secrets"},
+		{"logs the input of a lost run", `event(if .attempts == 2 then .input = earlier("handle")[-1].input end)`, "the run log holds none of the secrets"},
 	},
 	"jobs-recovery/workspace-scope": {
 		{"mixes workspaces up", `call("enqueue"; .workspace |= split("-")[0])`, "a reader sees the runs of its workspace, and no others"},
@@ -159,7 +161,7 @@ var faults = map[string][]fault{
 	},
 	"jobs-recovery/withdrawn-stays-withdrawn": {
 		{"frees the key of a withdrawn run", `call("enqueue"; if started.noWorker | not then del(.key) end)`, "only the work that is still wanted runs"},
-		{"deletes a withdrawn run", `answer("runs"; map(select(.state != "cancelled")))`, "history shows one run, as withdrawn"},
+		{"deletes a withdrawn run", `answer("runs"; map(select(.state != "cancelled")))`, "history shows one run, as cancelled"},
 	},
 }
 
@@ -167,5 +169,5 @@ var faults = map[string][]fault{
 var ceilingFaults = []fault{
 	{"run safety is off", "", "a job that spends fails with budget_exceeded at the ceiling, unless that is 0"},
 	{"stops every job", `call("start"; .jobs[].spends = true)`, "a job that does not spend still runs"},
-	{"never starts a new day", `ignoring("setClock")`, "jobs that spend run on the next UTC day"},
+	{"never starts a new day", `ignoring("setClock")`, "all jobs run on the next UTC day"},
 }

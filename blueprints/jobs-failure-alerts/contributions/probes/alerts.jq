@@ -14,7 +14,7 @@ def dues($from; $count): . as $steps | [foreach range($count) as $n ($from; . + 
 # The calls that move the clock to just before each of these minutes, and then onto it.
 def visit: .[] | (. - 0.5, .) | {method: "setClock", params: {now: at(.)}}, {method: "settle"};
 
-# A run's input says how it ends. Both it and the error are text that no alert may hold.
+# A run's input says how it ends. Alerts must not contain the input or the error text.
 def failures($name; $count): range($count) | {jobName: $name, input: {fails: true, to: "canary-ada@example.com"}};
 def success($name): {jobName: $name, input: {fails: false}};
 def asTheInputSays: if .input.fails then throw("canary-card-declined") else succeed end;

@@ -17,10 +17,10 @@ def handled: [$state.handled[].input.name] | sort;
 # The state of each run with this id, in the answer to runs.
 def statesOf($id): [$state.result[] | select(.jobId == $id).state];
 
-# A project whose schedule is kept outside its workers has rcf play the timer.
+# If the project's scheduler is outside its workers, rcf acts as the timer.
 def isExternal: ($state.applied["jobs-background"]["scheduler-mode"] // "inProcess") != "inProcess";
 
-# The calls that bring a slot of $cron about, at the time $now.
+# The calls that make a slot of $cron due, at the time $now.
 def slot($cron; $now):
   {method: "setClock", params: {now: $now}},
   (select(isExternal) | {method: "trigger", params: {cron: $cron, scheduledTime: ($now | millis | . - . % 60000 | timestamp)}});
