@@ -15,6 +15,8 @@ import (
 type Source struct {
 	*blueprint.Blueprint
 	Origin project.Origin
+	// Previous, if set, is the version that is applied now, fetched because the copy has lost files.
+	Previous blueprint.Files
 }
 
 // A Request asks for blueprints to be applied, or brought to another version.
@@ -44,7 +46,9 @@ type arrival struct {
 	Source
 	documents []blueprint.Checked
 	byPath    map[string]*blueprint.Document
-	digest    string
+	inventory *blueprint.Inventory
+	// isNew is set unless this very content is applied already.
+	isNew     bool
 	namespace string
 	// old is nil unless the blueprint is applied already.
 	old     *project.Applied
@@ -100,9 +104,9 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 	var arrivals []*arrival
 	var faults diag.Faults
 	for _, source := range request.Sources {
-		in := &arrival{Source: source, digest: source.Files.Digest(), namespace: request.Namespace, old: d.before.Find(source.Slug)}
+		in := &arrival{Source: source, inventory: source.Files.Inventory(), namespace: request.Namespace, old: d.before.Find(source.Slug)}
 		if i := slices.IndexFunc(arrivals, func(other *arrival) bool { return other.Slug == in.Slug && in.Slug != "" }); i >= 0 {
-			if arrivals[i].digest == in.digest {
+			if arrivals[i].inventory.Digest == in.inventory.Digest {
 				continue
 			}
 			return nil, diag.Inputf("%s and %s are both %s; name one of them", arrivals[i].Name, in.Name, in.Slug)
@@ -118,6 +122,11 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 			if !request.Force && in.old.SidecarFaults.Err() != nil || in.old.Sidecar.Format > project.SidecarFormat {
 				faults = append(faults, in.old.SidecarFaults...)
 			}
+		}
+		in.old.Copy().Recover(source.Files)
+		in.old.Copy().Recover(source.Previous)
+		if in.isNew = in.old == nil || in.old.Likeness(in.inventory) == blueprint.Different; in.isNew {
+			faults = append(faults, source.NameFaults()...)
 		}
 		var own diag.Faults
 		in.documents, own = source.Documents(cmp.Or(in.namespace, in.Slug))
@@ -155,7 +164,7 @@ func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := in.checkVersion(d.before, request.Force); err != nil {
 		return nil, err
 	}
-	applied := in.toApplied(blueprint.Timestamp(d.now))
+	applied := in.toApplied(blueprint.Timestamp(d.now), request.Force)
 	d.record(applied)
 
 	asking := interview{draft: d, applied: applied, request: request, recorded: applied.Sidecar.Answers}
@@ -172,23 +181,21 @@ func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := asking.ask(func(e blueprint.Elicit) bool { return e.ProvidesCapability == "" }); err != nil {
 		return nil, err
 	}
-	if in.isNewContent() || !maps.Equal(asking.recorded, applied.Sidecar.Answers) || in.old.Sidecar.Overridden != applied.Sidecar.Overridden {
+	if in.isNew || !maps.Equal(asking.recorded, applied.Sidecar.Answers) || in.old.Sidecar.Overridden != applied.Sidecar.Overridden {
 		applied.Sidecar.Capabilities = d.after.Found(applied)
 	}
 	asking.noteDropped()
 	return asking.faults, nil
 }
 
-func (in *arrival) isNewContent() bool { return in.old == nil || in.old.Sidecar.Digest != in.digest }
-
 func (in *arrival) checkVersion(p *project.Project, force bool) error {
-	if in.old == nil || force || !in.isNewContent() {
+	if in.old == nil || force || !in.isNew {
 		return nil
 	}
 	order := blueprint.CompareVersions(in.Version, in.old.Version)
 	if order == 0 && in.old.Sidecar.Digest == "" {
 		// With no digest on record, it is the documents that will show a difference.
-		if pristine := p.Pristine(in.old); pristine == nil || pristine.Files.Digest() == in.digest {
+		if pristine := p.Pristine(in.old); pristine == nil || in.old.HasCopy() || pristine.Files.Digest() == in.inventory.Digest {
 			return nil
 		}
 	}
@@ -199,13 +206,13 @@ func (in *arrival) checkVersion(p *project.Project, force bool) error {
 }
 
 // toApplied returns the blueprint's record and sidecar, on top of any that it has.
-func (in *arrival) toApplied(now string) *project.Applied {
+func (in *arrival) toApplied(now string, force bool) *project.Applied {
 	applied := &project.Applied{}
 	if in.old != nil {
 		applied.Record, applied.Sidecar = in.old.Record, in.old.Sidecar
 	}
 	applied.Basis, applied.Definition = project.OwnCopy, &in.Definition
-	if in.old == nil || in.old.Version != in.Version || in.old.Sidecar.Digest != "" && in.isNewContent() {
+	if in.old == nil || in.old.Version != in.Version || in.old.Sidecar.Digest != "" && in.isNew {
 		applied.AppliedAt = now
 	}
 	applied.Slug, applied.Version, applied.Source, applied.Namespace = in.Slug, in.Version, project.CopyPath(in.Slug), in.namespace
@@ -215,7 +222,10 @@ func (in *arrival) toApplied(now string) *project.Applied {
 	}
 	sidecar := &applied.Sidecar
 	sidecar.Slug, sidecar.Version, sidecar.AppliedAt = in.Slug, in.Version, applied.AppliedAt
-	sidecar.Format, sidecar.Digest = project.SidecarFormat, in.digest
+	sidecar.Format = project.SidecarFormat
+	if in.isNew || force || in.old.Likeness(in.inventory) != blueprint.Same {
+		sidecar.Digest, sidecar.Inventory = in.inventory.Digest, in.inventory
+	}
 	if in.Origin.Location != project.CopyPath(in.Slug) {
 		sidecar.Origin = in.Origin
 	}

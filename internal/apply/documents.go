@@ -54,7 +54,7 @@ func (p *placement) originals(in *arrival) map[string][]byte {
 	switch {
 	case in.old == nil:
 		return nil
-	case !in.isNewContent():
+	case !in.isNew:
 		originals := map[string][]byte{}
 		for _, contribution := range in.documents {
 			originals[contribution.Path] = contribution.Document.Text
@@ -67,7 +67,8 @@ func (p *placement) originals(in *arrival) map[string][]byte {
 }
 
 func (p *placement) place(in *arrival, originals map[string][]byte) error {
-	var unmergeable []string
+	unmergeable := &EditedError{Slug: in.Slug, Unverified: originals == nil}
+	isGuess := in.isNew && in.old.Copy() != nil && in.old.Copy().Inventory == nil
 	for _, contribution := range in.documents {
 		path, incoming := contribution.Path, contribution.Document
 		current, original := p.before.Documents()[path], originals[path]
@@ -81,20 +82,23 @@ func (p *placement) place(in *arrival, originals map[string][]byte) error {
 			p.brought[path] = jsondoc.Equal(current.Text, incoming.Text)
 		case original != nil && jsondoc.Equal(current.Text, original):
 			p.bring(in, incoming)
+			p.backUp[path] = isGuess
 		case original != nil && current.IsObject():
 			p.merge(in, original, current, incoming)
+			p.backUp[path] = p.backUp[path] || isGuess
 		case p.request.Force:
 			p.bring(in, incoming)
 			p.backUp[path] = true
+			p.note("%s could not be merged, so the new version replaces it", path)
 		default:
-			unmergeable = append(unmergeable, path)
+			unmergeable.add(in.old, current)
 		}
 		if current != nil && contribution.Claims() {
 			p.noteRewritten(in, contribution, current)
 		}
 	}
-	if unmergeable != nil {
-		return &EditedError{in.Slug, unmergeable, originals == nil}
+	if unmergeable.Paths != nil {
+		return unmergeable
 	}
 	return nil
 }
@@ -105,7 +109,7 @@ func (p *placement) placeNew(in *arrival, doc *blueprint.Document) {
 		p.backUp[doc.Path] = true
 	case occupant != "":
 		p.inTheWay = append(p.inTheWay, diag.Fault{
-			File: occupant, Rule: "destination", Message: "is the project's own, and " + in.Slug + " would put " + doc.ID + " in its place",
+			File: occupant, Rule: "destination", Message: "is one of your documents, and " + in.Slug + " would overwrite it with " + doc.ID,
 			Fix: "give the project's document another id, or use --namespace",
 		})
 	}
@@ -115,7 +119,7 @@ func (p *placement) placeNew(in *arrival, doc *blueprint.Document) {
 func (p *placement) bring(in *arrival, doc *blueprint.Document) {
 	folder, sidecar := doc.Kind.Folder(), &p.after.Find(in.Slug).Sidecar
 	isSeeded := p.plan.Created && doc.Kind != blueprint.CN
-	if in.isNewContent() && !isSeeded && !p.hasFolder(folder) && !slices.Contains(sidecar.CreatedFolders, folder) {
+	if in.isNew && !isSeeded && !p.hasFolder(folder) && !slices.Contains(sidecar.CreatedFolders, folder) {
 		sidecar.CreatedFolders = append(slices.Clone(sidecar.CreatedFolders), folder)
 	}
 	p.put(doc)
@@ -148,7 +152,7 @@ func (p *placement) noteRewritten(in *arrival, contribution blueprint.Checked, c
 
 // drop deletes the documents that the blueprint no longer has, unless they are edited.
 func (p *placement) drop(in *arrival, originals map[string][]byte, staying map[string]string) {
-	if in.old == nil || !in.isNewContent() {
+	if in.old == nil || !in.isNew {
 		return
 	}
 	for _, entry := range in.old.Contributions {
@@ -158,6 +162,7 @@ func (p *placement) drop(in *arrival, originals map[string][]byte, staying map[s
 		case staying[entry.Path] != "" || current == nil:
 		case originals[entry.Path] != nil && jsondoc.Equal(current.Text, originals[entry.Path]):
 			p.delete(entry.Path)
+			p.backUp[entry.Path] = in.old.Copy() != nil && in.old.Copy().Inventory == nil
 		case originals == nil && p.request.Force:
 			p.delete(entry.Path)
 			p.backUp[entry.Path] = true

@@ -27,6 +27,8 @@ type Draft struct {
 	// files holds the new content of each path, or nil to delete it.
 	files  map[string][]byte
 	backUp map[string]bool
+	// exact files are written even if only their encoding changes. Vacant ones replace a folder, or go under what was a file.
+	exact, vacant map[string]bool
 	// brought holds the paths of the documents that come from a blueprint unchanged.
 	brought map[string]bool
 	folders map[string]bool
@@ -81,7 +83,8 @@ type Outcome struct {
 func Begin(p *project.Project, now time.Time) *Draft {
 	return &Draft{
 		before: p, after: p.Clone(), now: now,
-		files: map[string][]byte{}, backUp: map[string]bool{}, brought: map[string]bool{}, folders: map[string]bool{".": true},
+		files: map[string][]byte{}, backUp: map[string]bool{}, exact: map[string]bool{}, vacant: map[string]bool{},
+		brought: map[string]bool{}, folders: map[string]bool{".": true},
 	}
 }
 
@@ -113,7 +116,7 @@ func (d *Draft) Plan() (*Plan, error) {
 		if doc := d.before.Documents()[name]; doc != nil && doc.Text != nil && current != nil && !bytes.Equal(doc.Text, jsondoc.Text(current)) {
 			return nil, &journal.StaleError{Path: name}
 		}
-		if sameText(current, d.files[name]) {
+		if !d.exact[name] && sameText(current, d.files[name]) {
 			continue
 		}
 		if d.backUp[name] && current != nil {
@@ -139,7 +142,7 @@ func sameText(a, b []byte) bool {
 
 // read returns a file as it is on disk, or nil if there is none.
 func (d *Draft) read(name string) ([]byte, error) {
-	if !d.hasFolder(path.Dir(name)) {
+	if d.vacant[name] || !d.hasFolder(path.Dir(name)) {
 		return nil, nil
 	}
 	file, err := d.before.Files.Open(name)

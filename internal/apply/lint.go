@@ -2,6 +2,7 @@ package apply
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
@@ -19,5 +20,5 @@ func (d *Draft) Lint(bp *blueprint.Blueprint) diag.Faults {
 	}
 	var faults diag.Faults
 	in.documents, faults = bp.Documents(cmp.Or(in.namespace, bp.Slug))
-	return append(faults, d.referenceFaults([]*arrival{in})...)
+	return slices.Concat(faults, bp.NameFaults(), d.referenceFaults([]*arrival{in}))
 }

@@ -58,13 +58,43 @@ type EditedError struct {
 	Paths []string
 	// Unverified means that the originals are gone, so the files may or may not be edited.
 	Unverified bool
+	// Lost maps a document to the file of the copy that held its original, where that is missing or edited.
+	Lost map[string]string
+	// Faults are the syntax errors that keep documents from being merged.
+	Faults diag.Faults
+}
+
+func (e *EditedError) add(applied *project.Applied, doc *blueprint.Document) {
+	e.Paths = append(e.Paths, doc.Path)
+	if !doc.IsObject() {
+		e.Faults = append(e.Faults, doc.Faults...)
+	}
+	if applied == nil {
+		return
+	}
+	if lost := applied.LostOriginal(doc.Path); lost != "" {
+		if e.Lost == nil {
+			e.Lost = map[string]string{}
+		}
+		e.Lost[doc.Path] = lost
+	}
 }
 
 func (e *EditedError) Error() string {
 	if e.Unverified {
-		return fmt.Sprintf("%s is no longer to be had as it was applied, so these files may hold edits", e.Slug)
+		return fmt.Sprintf("the original files of %s cannot be found, so rcf cannot tell whether you edited these", e.Slug)
 	}
 	return fmt.Sprintf("these files of %s have been edited", e.Slug)
+}
+
+// A LostError lists the files of a copy that cannot be restored.
+type LostError struct {
+	Slug  string
+	Paths []string
+}
+
+func (e *LostError) Error() string {
+	return fmt.Sprintf("the originals of these files of %s are not in its source or in the project's git history", e.Slug)
 }
 
 // A MergeError lists the fields that both the project and a new version changed.

@@ -2,9 +2,11 @@ package apply
 
 import (
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -61,20 +63,22 @@ func (d *Draft) takeOut(applied *project.Applied) (*EditedError, error) {
 	originals := applied.Originals(pristine)
 	for _, entry := range applied.Contributions {
 		if doc := d.before.Documents()[entry.Path]; doc != nil && !equal(doc.Text, jsondoc.Raw(originals[entry.Path])) {
-			edits.Paths = append(edits.Paths, entry.Path)
+			edits.add(applied, doc)
 		}
 		d.delete(entry.Path)
+		d.backUp[entry.Path] = applied.Copy() != nil && applied.Copy().Inventory == nil
 	}
 	if folder := project.CopyPath(applied.Slug); applied.HasCopy() {
-		present, err := d.readFolder(folder)
+		c, err := d.openCopy(applied, folder)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range editedFiles(present, d.pristineFiles(applied)) {
-			edits.Paths = append(edits.Paths, folder+"/"+name)
-		}
-		for name := range present {
+		for _, name := range slices.Sorted(maps.Keys(c.Present)) {
+			if holdsEdit(c, name) && !c.IsStray(name) {
+				edits.Paths = append(edits.Paths, folder+"/"+name)
+			}
 			d.delete(folder + "/" + name)
+			d.backUp[folder+"/"+name] = c.Likeness(name) != blueprint.Same
 		}
 	}
 	for _, path := range edits.Paths {

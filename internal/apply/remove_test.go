@@ -47,7 +47,7 @@ func load(t *testing.T, tree testenv.Tree) Source {
 	}
 	bp, err := blueprint.Load("source", files)
 	testenv.Must(t, err)
-	return Source{bp, project.Origin{Kind: project.FromPath, Location: "source"}}
+	return Source{Blueprint: bp, Origin: project.Origin{Kind: project.FromPath, Location: "source"}}
 }
 
 func TestRemoveUndoesAddsAndUpdates(t *testing.T) {

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -22,6 +23,20 @@ func Follow(ctx context.Context, fetch Fetch, applied *project.Applied) (Source,
 		return Source{}, diag.Inputf("%s now contains %q; add %s again from its current location", origin, bp.Slug, applied.Slug)
 	}
 	return Source{Blueprint: bp, Origin: origin}, err
+}
+
+// FetchOriginal fetches the commit that a blueprint was applied from, if its copy has lost files that
+// cannot be found nearer by. It returns nil otherwise, and if the fetch fails.
+func FetchOriginal(ctx context.Context, fetch Fetch, applied *project.Applied) blueprint.Files {
+	if applied.Copy() == nil || applied.Origin().Kind == "" || applied.Copy().IsRecoverable() {
+		return nil
+	}
+	origin := applied.Origin()
+	origin.Ref = cmp.Or(origin.Commit, origin.Ref)
+	if bp, _, err := fetch(ctx, origin); err == nil {
+		return bp.Files
+	}
+	return nil
 }
 
 // WhySkipped says why an update of all blueprints should skip this one, or returns "".

@@ -104,6 +104,9 @@ type Contribution struct {
 	TraceClause string `json:"standardsTraceClause,omitzero"`
 }
 
+// File is the path of a blueprint's contribution within the blueprint.
+func (c Contribution) File() string { return contributionFile(c.Path) }
+
 // Claims reports whether the contribution is a global decision.
 func (c Contribution) Claims() bool { return c.Scope == "global" && c.Kind == ADR }
 

@@ -27,7 +27,8 @@ type Blueprint struct {
 	Definition
 	// Name is the folder as the user knows it, and leads the file in each fault.
 	Name string
-	// Files holds every file by its slash-separated path. Text files are plain UTF-8.
+	// Files holds every file by its slash-separated path. Documents, probes and pages are
+	// plain UTF-8 with LF line endings. Other files, called side files, keep their bytes.
 	Files Files
 
 	definitionDoc jsondoc.Doc
@@ -36,13 +37,16 @@ type Blueprint struct {
 // Files is the content of a folder.
 type Files map[string][]byte
 
-// Digest identifies the content, whatever git has done to its line ends.
+// Digest identifies the content, whatever git has done to its line endings. Sidecars store it, so the formula is fixed.
 func (f Files) Digest() string {
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		data := f[name]
-		if bytes.Contains(data, []byte("\r\n")) {
-			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		if isText(name) {
+			data = jsondoc.Text(data)
+		}
+		if bytes.Contains(data, crlf) {
+			data = bytes.ReplaceAll(data, crlf, lf)
 		}
 		fmt.Fprintf(hash, "%s\x00%d\x00", name, len(data))
 		hash.Write(data)
@@ -60,9 +64,23 @@ func Load(name string, fsys fs.FS) (*Blueprint, error) {
 	if err != nil {
 		return nil, err
 	}
+	return FromFiles(name, files)
+}
+
+// FromFiles is [Load] for files that have been read. The blueprint takes over the map.
+func FromFiles(name string, files Files) (*Blueprint, error) {
 	definition, doc, faults := ParseDefinition(files[DefinitionFile])
 	if faults != nil {
 		return nil, faults.Under(name)
+	}
+	isDocument := make(map[string]bool, len(definition.Contributions))
+	for _, entry := range definition.Contributions {
+		isDocument[entry.File()] = true
+	}
+	for file, data := range files {
+		if isDocument[file] || IsPage(file) || extension(file) == ".txtar" {
+			files[file] = jsondoc.Text(data)
+		}
 	}
 	files[DefinitionFile] = doc.Text
 	return &Blueprint{Definition: definition, Name: name, Files: files, definitionDoc: doc}, nil
@@ -91,14 +109,25 @@ func ReadFiles(name string, fsys fs.FS) (Files, error) {
 	if listing.faults != nil {
 		return nil, listing.faults.Under(name)
 	}
-	contents := make([][]byte, len(listing.names))
-	failures := make([]error, len(listing.names))
-	InParallel(len(listing.names), func(i int) {
-		contents[i], failures[i] = fs.ReadFile(fsys, listing.names[i])
-		if isText(listing.names[i]) {
-			contents[i] = jsondoc.Text(contents[i])
-		}
-	})
+	return listing.read(name)
+}
+
+// ReadCopy is [ReadFiles] for a project's copy. It skips what a blueprint may not hold, and a missing folder is empty.
+func ReadCopy(name string, fsys fs.FS) (Files, error) {
+	listing := listing{fsys: fsys, lowerCase: map[string]string{}}
+	if err := fs.WalkDir(fsys, ".", listing.visit); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	if i := slices.IndexFunc(listing.faults, func(f diag.Fault) bool { return f.File == "" }); i >= 0 {
+		return nil, listing.faults[i : i+1].Under(name)
+	}
+	return listing.read(name)
+}
+
+func (l *listing) read(name string) (Files, error) {
+	contents := make([][]byte, len(l.names))
+	failures := make([]error, len(l.names))
+	InParallel(len(l.names), func(i int) { contents[i], failures[i] = fs.ReadFile(l.fsys, l.names[i]) })
 	if err := errors.Join(failures...); err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
@@ -107,13 +136,13 @@ func ReadFiles(name string, fsys fs.FS) (Files, error) {
 		if data == nil {
 			data = []byte{} // nil means that there is no such file
 		}
-		files[listing.names[i]] = data
+		files[l.names[i]] = data
 	}
 	return files, nil
 }
 
 func isText(name string) bool {
-	return slices.Contains([]string{".json", ".md", ".txt", ".txtar"}, strings.ToLower(path.Ext(name)))
+	return slices.Contains([]string{".json", ".md", ".txt", ".txtar"}, extension(name))
 }
 
 // A listing applies the guards to a folder before any file in it is read.

@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -136,4 +137,30 @@ func (c *ruleCheck) elicitDefault(field diag.Field, elicit Elicit) {
 			c.fault(field, problem.Message, problem.Fix)
 		}
 	}
+}
+
+// Placeholders warns of each file that still has the scaffold's TODO text.
+func (b *Blueprint) Placeholders() diag.Faults {
+	isPlaceholder := func(text string) bool { return text == "TODO" || strings.HasPrefix(text, "TODO:") }
+	var faults diag.Faults
+	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
+		if !bytes.Contains(b.Files[name], []byte("TODO")) {
+			continue
+		}
+		warning := diag.Fault{File: name, Rule: "placeholder", Message: "still says TODO", Fix: "write the real text", Warning: true}
+		if IsPage(name) {
+			if i := slices.IndexFunc(strings.Split(string(b.Files[name]), "\n"), isPlaceholder); i >= 0 {
+				warning.Line, warning.Column = i+1, 1
+				faults = append(faults, warning)
+			}
+		} else if name == DefinitionFile || strings.HasPrefix(name, "contributions/") && !strings.HasPrefix(name, ProbesFolder) {
+			doc, _ := jsondoc.Parse(name, b.Files[name])
+			jsondoc.EachString(doc.Value, "", func(field diag.Field, text string) {
+				if warning.Field = field; isPlaceholder(text) {
+					faults = append(faults, warning)
+				}
+			})
+		}
+	}
+	return faults.Under(b.Name)
 }

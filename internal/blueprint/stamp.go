@@ -25,7 +25,7 @@ func (b *Blueprint) Place(namespace string) []Placed {
 	for _, entry := range b.Contributions {
 		id, ok := entry.Kind.ParseID(entry.ID)
 		file := contributionFile(entry.Path)
-		if !ok || !slices.Contains(contributedKinds, entry.Kind) || Escapes(entry.Path) || b.Files[file] == nil {
+		if !ok || !slices.Contains(contributedKinds, entry.Kind) || Escapes(entry.Path) {
 			continue
 		}
 		final := id.Stamp(namespace).String()
@@ -34,7 +34,9 @@ func (b *Blueprint) Place(namespace string) []Placed {
 			stamped[entry.ID], stamped[id.Stamp(b.Slug).String()] = final, final
 		}
 		entry.ID, entry.Path, entry.TraceClause = final, entry.Kind.Path(final), ""
-		placed = append(placed, Placed{entry, file, b.Files[file]})
+		if b.Files[file] != nil {
+			placed = append(placed, Placed{entry, file, b.Files[file]})
+		}
 	}
 	InParallel(len(placed), func(i int) { placed[i].Text = stampText(placed[i].Text, stamped) })
 	return placed

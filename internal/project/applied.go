@@ -36,10 +36,12 @@ type Applied struct {
 
 	folder     fs.FS
 	folderName string
+	project    *Project
+	copy       *Copy
 }
 
 func (p *Project) readApplied(record Record) *Applied {
-	applied := &Applied{Record: record, Basis: NotFound, Definition: &blueprint.Definition{Slug: record.Slug}}
+	applied := &Applied{Record: record, Basis: NotFound, Definition: &blueprint.Definition{Slug: record.Slug}, project: p}
 	if !blueprint.IsKebab(record.Slug) {
 		return applied
 	}
@@ -108,52 +110,10 @@ func (a *Applied) Load() (*blueprint.Blueprint, error) {
 	if a.Basis == NotFound {
 		return nil, diag.Inputf("the files of %s are not at %s, nor on the shelf; add it again from its source", a.Slug, a.Source)
 	}
+	if c := a.Copy(); c != nil && a.Basis == OwnCopy {
+		return c.load()
+	}
 	return blueprint.Load(a.folderName, a.folder)
-}
-
-// Pristine returns the blueprint exactly as it was applied, which is what edits
-// are measured from. It returns nil if that is no longer to be had.
-func (p *Project) Pristine(a *Applied) *blueprint.Blueprint {
-	bp, err := a.Load()
-	if !a.HasCopy() {
-		if err == nil && a.Basis == OriginalSource && bp.Version == a.Version {
-			return bp
-		}
-		return nil
-	}
-	if err == nil && bp.Files.Digest() == a.Sidecar.Digest {
-		return bp
-	}
-	if folder, shelved := p.Shelf.Folder(a.Slug); shelved {
-		if bp, err := blueprint.Load(a.Slug, folder); err == nil && bp.Files.Digest() == a.Sidecar.Digest {
-			return bp
-		}
-	}
-	return nil
-}
-
-// Originals returns the text that each document had when a pristine blueprint was applied, by path.
-func (a *Applied) Originals(pristine *blueprint.Blueprint) map[string][]byte {
-	if pristine == nil {
-		return nil
-	}
-	originals := map[string][]byte{}
-	for _, placed := range pristine.Place(a.Stamp()) {
-		originals[placed.Path] = placed.Text
-		if !a.HasCopy() {
-			originals[placed.Path] = pristine.Files[placed.File] // rcf-lite stamps only the file's name
-		}
-	}
-	return originals
-}
-
-// ReadFolder reads a folder of the project as a blueprint's is read.
-func (p *Project) ReadFolder(folder string) (blueprint.Files, error) {
-	files, err := fs.Sub(p.Files, folder)
-	if err != nil {
-		return nil, err
-	}
-	return blueprint.ReadFiles(folder, files)
 }
 
 // Capabilities lists what the applied blueprints, other than except, provide.

@@ -116,7 +116,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 	restore := "add " + applied.Slug + " again to restore it"
 	switch {
 	case applied.HasCopy() && applied.Basis != OwnCopy:
-		report(MissingFile, CopyPath(applied.Slug)+"/"+blueprint.DefinitionFile, "is missing or cannot be read", restore)
+		report(MissingFile, CopyPath(applied.Slug)+"/"+blueprint.DefinitionFile, "is missing or cannot be read", "run rcf define blueprint restore "+applied.Slug)
 	case applied.Basis == NotFound:
 		report(UnknownBlueprint, ManifestPath, fmt.Sprintf("the capabilities of %s cannot be known: it is not at %s, nor on the shelf", applied.Slug, applied.Source),
 			"add it again from its source")

@@ -41,6 +41,8 @@ type Sidecar struct {
 	Origin Origin `json:"origin,omitzero"`
 	// Digest is that of the copy when it was made.
 	Digest string `json:"digest,omitzero"`
+	// Inventory is nil in the sidecars of the first release.
+	Inventory *blueprint.Inventory `json:"inventory,omitzero"`
 	// CreatedFolders are document folders that the blueprint brought, and takes away again.
 	CreatedFolders []string `json:"createdFolders,omitempty"`
 

@@ -110,21 +110,27 @@ func (b Batch) folders() []string {
 
 // carryOut makes the changes and syncs them. Repeating any part of it does no harm.
 func (s *Store) carryOut(batch Batch) error {
+	// Deletions go first, since a new folder may need a deleted file's name. New files are
+	// then written on every core. The other changes keep their order, and the last stays last.
+	var created, ordered []Change
+	var touched []string
+	for i, change := range batch.Changes {
+		switch {
+		case change.After == nil:
+			if err := s.remove(change.Path); err != nil {
+				return err
+			}
+		case change.Before == nil && i < len(batch.Changes)-1:
+			created = append(created, change)
+		default:
+			ordered = append(ordered, change)
+		}
+		touched = append(touched, s.path(change.Path))
+	}
 	for _, folder := range batch.folders() {
 		if err := s.disk.mkdirAll(s.path(folder)); err != nil {
 			return err
 		}
-	}
-	// New files go first, on every core. The other changes keep their order, and the last stays last.
-	var created, ordered []Change
-	var touched []string
-	for i, change := range batch.Changes {
-		if change.Before == nil && i < len(batch.Changes)-1 {
-			created = append(created, change)
-		} else {
-			ordered = append(ordered, change)
-		}
-		touched = append(touched, s.path(change.Path))
 	}
 	if err := byFolder(created, s.change); err != nil {
 		return err
@@ -164,11 +170,17 @@ func byFolder(changes []Change, work func(Change) error) error {
 	return group.Wait()
 }
 
+// change writes a file, in place of an emptied folder if there is one.
 func (s *Store) change(change Change) error {
-	switch {
-	case change.After == nil:
-		return s.remove(change.Path)
-	case change.Before == nil:
+	err := s.write(change)
+	if err != nil && s.isFolder(change.Path) && s.prune(change.Path) == nil {
+		return s.write(change)
+	}
+	return err
+}
+
+func (s *Store) write(change Change) error {
+	if change.Before == nil {
 		return s.disk.write(s.path(change.Path), change.After, "")
 	}
 	// Editors and rcf-lite may be reading, so an existing file changes in one step.
@@ -183,7 +195,7 @@ func (s *Store) change(change Change) error {
 func scratchName(name string) string { return path.Join(path.Dir(name), ".rcf-tmp") }
 
 func (s *Store) remove(name string) error {
-	if !s.exists(name) {
+	if !s.exists(name) || s.isFolder(name) {
 		return nil
 	}
 	return s.disk.remove(s.path(name))

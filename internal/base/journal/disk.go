@@ -34,7 +34,7 @@ func (realDisk) write(name string, data []byte, like string) error {
 	if err := os.WriteFile(name, data, 0o666); err != nil {
 		return err
 	}
-	if info, err := os.Stat(like); err == nil {
+	if info, err := os.Stat(like); err == nil && !info.IsDir() {
 		return os.Chmod(name, info.Mode().Perm())
 	}
 	return nil

@@ -41,9 +41,13 @@ func plan(t *testing.T, root string, change func(*apply.Draft) error) journal.Ba
 	return planned.Batch
 }
 
-func adding(t *testing.T, slug, version string, documents int) func(*apply.Draft) error {
+func adding(t *testing.T, slug, version string, documents int, sideFiles ...string) func(*apply.Draft) error {
 	dir := t.TempDir()
-	testenv.Blueprint(slug, version, documents).Write(t, dir)
+	tree := testenv.Blueprint(slug, version, documents)
+	for _, name := range sideFiles {
+		tree[name] = version
+	}
+	tree.Write(t, dir)
 	bp, err := blueprint.Load(slug, os.DirFS(dir))
 	testenv.Must(t, err)
 	source := apply.Source{Blueprint: bp, Origin: project.Origin{Kind: project.FromPath, Location: slug}}
@@ -67,6 +71,9 @@ func TestEveryWriteStepCanFail(t *testing.T) {
 		{"init and add", adding(t, "first", "1.0.0", 1)},
 		{"add", adding(t, "billing", "1.0.0", 4)},
 		{"update", adding(t, "billing", "2.0.0", 3)},
+		{"a file", adding(t, "billing", "3.0.0", 1, "examples")},
+		{"a file becomes a folder", adding(t, "billing", "4.0.0", 1, "examples/deep/a.md")},
+		{"a folder becomes a file", adding(t, "billing", "5.0.0", 1, "examples")},
 		{"remove", func(d *apply.Draft) error { return d.Remove(apply.Removal{Slugs: []string{"billing"}, Force: true}) }},
 	} {
 		if change.name == "remove" {

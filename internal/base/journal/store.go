@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -142,10 +143,15 @@ func (s *Store) exists(name string) bool {
 	return err == nil
 }
 
-// read returns nil for a file that does not exist.
+func (s *Store) isFolder(name string) bool {
+	info, err := os.Lstat(s.path(name))
+	return err == nil && info.IsDir()
+}
+
+// read returns nil if there is no file with this name.
 func (s *Store) read(name string) ([]byte, error) {
 	data, err := os.ReadFile(s.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err != nil && s.isFolder(name) {
 		return nil, nil
 	}
 	return data, err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 func (realDisk) syncFolder(name string) error {
@@ -40,7 +41,7 @@ func (d realDisk) syncEach(root string, names []string) error {
 
 func syncPath(name string, mode int) error {
 	file, err := os.OpenFile(name, mode, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	if err != nil {

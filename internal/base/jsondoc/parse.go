@@ -34,10 +34,16 @@ type Doc struct {
 	Value any
 }
 
-// Text returns raw as UTF-8, with no byte-order mark and with LF line ends.
+// Text returns raw as UTF-8, with no byte-order mark and with LF line endings. It may return raw itself.
 func Text(raw []byte) []byte {
+	if len(raw) > 0 && raw[0] < utf8.RuneSelf && bytes.IndexByte(raw, '\r') < 0 {
+		return raw
+	}
 	// These decoders replace what they cannot read, so they do not fail.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if len(text) == 0 {
+		return raw[:0] // an empty file is still a file
+	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 }
 

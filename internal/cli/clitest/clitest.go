@@ -31,6 +31,8 @@ func commands() map[string]func(ts *testscript.TestScript, negated bool, args []
 		"sametree": sameTree,
 		"sample":   sample,
 		"resave":   resave,
+		"reformat": reformat,
+		"bytes":    writeBytes,
 
 		"jobs-project":     jobsProject,
 		"jobs-known-since": jobsKnownSince,

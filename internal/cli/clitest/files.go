@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,4 +76,32 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o666))
 	}
+}
+
+// reformat does to a folder what a formatter might: it sorts and re-indents JSON, and restyles Markdown. reformat rcf
+func reformat(ts *testscript.TestScript, _ bool, args []string) {
+	markdown := strings.NewReplacer("|---", "| ----- ", "**", "__", "\n- ", "\n* ", "\n2. ", "\n1. ")
+	for name, text := range testenv.ReadTree(scriptTest(ts), ts.MkAbs(args[0])) {
+		switch filepath.Ext(name) {
+		case ".json":
+			var value any
+			ts.Check(json.Unmarshal([]byte(text), &value))
+			formatted, err := json.MarshalIndent(value, "", "\t")
+			ts.Check(err)
+			text = string(formatted)
+		case ".md":
+			text = markdown.Replace(text) + "\n"
+		default:
+			continue
+		}
+		ts.Check(os.WriteFile(filepath.Join(ts.MkAbs(args[0]), name), []byte(text), 0o666))
+	}
+}
+
+// writeBytes writes a file from a Go string literal: bytes a.bin '\xff\xfe\r\n'
+func writeBytes(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := strconv.Unquote(`"` + args[1] + `"`)
+	ts.Check(err)
+	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o777))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
 }

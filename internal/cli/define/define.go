@@ -10,7 +10,7 @@ import (
 // NewCommand returns rcf define.
 func NewCommand(env *ui.Env) *cobra.Command {
 	blueprints := ui.Group(env, "blueprint", "Apply, upgrade, remove and write blueprints",
-		newAddCommand(env), newUpdateCommand(env), newRemoveCommand(env),
+		newAddCommand(env), newUpdateCommand(env), newRestoreCommand(env), newRemoveCommand(env),
 		newListCommand(env), newShowCommand(env), newStatusCommand(env), newDiffCommand(env),
 		newSupersedeCommand(env), newRemoveResolutionCommand(env), newCompanionsCommand(env),
 		newNewCommand(env), newLintCommand(env), newSchemaCommand(env),

@@ -3,6 +3,7 @@ package define
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -27,17 +28,17 @@ Its references are resolved in this project, or in a new one if there is none.`,
 		ValidArgsFunction: completeSources(env),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runLint(cmd.Context(), env, args[0], options) },
 	}
-	cmd.Flags().BoolVar(&options.strict, "strict", false, "exit 3 on a warning, such as an unknown key")
+	cmd.Flags().BoolVar(&options.strict, "strict", false, "exit 3 on a warning, such as an unknown key or a TODO")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
 
 func runLint(ctx context.Context, env *ui.Env, typed string, options lintOptions) error {
-	faults, err := inspect(ctx, env, typed)
+	findings, todos, err := inspect(ctx, env, typed)
 	if err != nil {
 		return err
 	}
-	code := ui.ExitOK
+	faults, code := slices.Concat(findings, todos), ui.ExitOK
 	if faults.Err() != nil {
 		code = ui.ExitBadInput
 	} else if options.strict && len(faults) > 0 {
@@ -49,7 +50,8 @@ func runLint(ctx context.Context, env *ui.Env, typed string, options lintOptions
 		env.PrintJSON(struct {
 			OK       bool        `json:"ok"`
 			Findings diag.Faults `json:"findings"`
-		}{code == ui.ExitOK, faults})
+			Todos    diag.Faults `json:"todos"`
+		}{code == ui.ExitOK, findings, todos})
 	case len(faults) == 0:
 		env.Stdout.Linef("%s is clean.", typed)
 	default:
@@ -62,21 +64,21 @@ func runLint(ctx context.Context, env *ui.Env, typed string, options lintOptions
 }
 
 // inspect loads and checks a blueprint, inside a project or not.
-func inspect(ctx context.Context, env *ui.Env, typed string) (diag.Faults, error) {
+func inspect(ctx context.Context, env *ui.Env, typed string) (findings, todos diag.Faults, err error) {
 	ws, err := env.WorkspaceOrNew()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	bp, _, err := env.Finder(ws.Root).Find(ctx, typed)
 	faults, isBad := errors.AsType[diag.Faults](err)
 	if isBad {
-		return faults, nil
+		return faults, nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	draft, err := ws.Draft(ctx, workspace.Options{Create: true})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return append(draft.Lint(bp), probes.Lint(bp)...), nil
+	return append(draft.Lint(bp), probes.Lint(bp)...), bp.Placeholders(), nil
 }

@@ -46,6 +46,9 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 	if !blueprint.IsKebab(slug) {
 		return diag.Inputf("%q cannot be a slug; use lower-case words joined by hyphens, such as audit-log", slug)
 	}
+	if problem := blueprint.WindowsProblem(slug); problem != "" {
+		return diag.Inputf("%q cannot be a slug: %s; choose another", slug, problem)
+	}
 	if _, err := os.Lstat(dir); err == nil {
 		return diag.Inputf("%s already exists; choose another slug, or move it", folder)
 	}
@@ -69,7 +72,7 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 			folder = "./" + folder // a bare slug would mean the shelf
 		}
 		env.Stdout.Markedf(ui.Green, "[blueprint]", "created '%s' in %s.", slug, folder)
-		env.Stdout.Linef("to check it: %s", env.BlueprintCommand("lint", folder, "--strict"))
+		env.Stdout.Linef("to check it, and list the TODOs to fill in: %s", env.BlueprintCommand("lint", folder, "--strict"))
 		env.Stdout.Linef("to run its probe: %s", env.Command("probe", "run", folder))
 	}
 	return nil

@@ -120,7 +120,7 @@ func printSideEffects(env *ui.Env, plan *apply.Plan, options changeOptions) {
 		note("%s", text)
 	}
 	if plan.Backup != "" {
-		note("%s a backup of the edited files in %s", options.tense("kept", "keep"), plan.Backup)
+		note("%s a backup of the changed files in %s", options.tense("kept", "keep"), plan.Backup)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/cli/ui"
 )
@@ -23,10 +24,12 @@ func asRefusal(env *ui.Env, added map[string]string, err error) error {
 		return &ui.Refusal{Tag: "blueprint-version", Message: version.Error(), Ways: []ui.Way{ui.Try("to apply it anyway", env.Again("--force"))}}
 	}
 	if edited, ok := errors.AsType[*apply.EditedError](err); ok {
-		return &ui.Refusal{
-			Tag: "blueprint-edited", Message: edited.Error(), Details: edited.Paths, Evidence: edited.Paths,
-			Ways: []ui.Way{ui.Try("to see the edits", env.BlueprintCommand("diff", edited.Slug)), ui.Try("to continue and keep a backup of them", env.Again("--force"))},
-		}
+		return editedRefusal(env, edited)
+	}
+	if lost, ok := errors.AsType[*apply.LostError](err); ok {
+		return &ui.Refusal{Tag: "blueprint-originals-lost", Message: lost.Error(), Details: lost.Paths, Evidence: lost.Paths, Ways: []ui.Way{
+			ui.Try("to replace the copy with the version that its source has now", env.BlueprintCommand("update", lost.Slug, "--force")),
+		}}
 	}
 	if merge, ok := errors.AsType[*apply.MergeError](err); ok {
 		return mergeRefusal(env, merge)
@@ -77,6 +80,24 @@ func gateRefusal(env *ui.Env, e *apply.GateError, isAdd bool) *ui.Refusal {
 		refusal.Ways = append(refusal.Ways, ui.Try("to apply "+provider+" too", command))
 	}
 	refusal.Ways = append(refusal.Ways, ui.Try("to continue without one for now", env.Again(flag)))
+	return refusal
+}
+
+func editedRefusal(env *ui.Env, e *apply.EditedError) *ui.Refusal {
+	refusal := &ui.Refusal{Tag: "blueprint-edited", Message: e.Error(), Evidence: e.Paths}
+	for _, path := range e.Paths {
+		if i := slices.IndexFunc(e.Faults, func(f diag.Fault) bool { return f.File == path }); i >= 0 {
+			path = e.Faults[i].String()
+		} else if lost := e.Lost[path]; lost != "" {
+			path += ": its original, " + lost + ", is missing or edited"
+		}
+		refusal.Details = append(refusal.Details, path)
+	}
+	if e.Faults != nil {
+		refusal.Ways = []ui.Way{ui.Try("correct the JSON, then run", env.Again())}
+	}
+	refusal.Ways = append(refusal.Ways,
+		ui.Try("to see the edits", env.BlueprintCommand("diff", e.Slug)), ui.Try("to discard them, keeping a backup", env.Again("--force")))
 	return refusal
 }
 

@@ -117,7 +117,7 @@ func printStatuses(env *ui.Env, statuses []blueprintStatus) {
 
 func (s blueprintStatus) summary() string {
 	var parts []string
-	for _, state := range []project.State{project.Edited, project.Missing, project.Outdated, project.Unverified} {
+	for _, state := range []project.State{project.Edited, project.Missing, project.Added, project.Outdated, project.Unverified} {
 		others := slices.DeleteFunc(slices.Clone(s.Documents), func(d project.Drift) bool { return d.State == state })
 		if count := len(s.Documents) - len(others); count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, state))
