@@ -114,6 +114,9 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 		if _, err := d.before.Lookup(in.Slug); err != nil && request.OnlyApplied {
 			return nil, err
 		}
+		if err := d.before.CheckRecorded(in.Slug); err != nil && (in.old != nil || !request.Force) {
+			return nil, err
+		}
 		if in.old != nil {
 			if in.namespace != "" && in.namespace != in.old.Stamp() {
 				return nil, diag.Inputf("%s is applied under the namespace %q; remove it first to change that", in.Slug, in.old.Stamp())
@@ -225,6 +228,7 @@ func (in *arrival) toApplied(now string, force bool) *project.Applied {
 	sidecar.Format = project.SidecarFormat
 	if in.isNew || force || in.old.Likeness(in.inventory) != blueprint.Same {
 		sidecar.Digest, sidecar.Inventory = in.inventory.Digest, in.inventory
+		sidecar.Namespace = in.namespace
 	}
 	if in.Origin.Location != project.CopyPath(in.Slug) {
 		sidecar.Origin = in.Origin

@@ -58,7 +58,7 @@ func (d *Draft) checkTree() error {
 		switch {
 		case issue.Kind == project.ContestedTopic:
 			d.plan.Warnings = append(d.plan.Warnings, issue.Fault)
-		case issue.Warning:
+		case issue.Warning, issue.Kind == project.UnrecordedBlueprint: // the second looks at the disk, which has not changed yet
 		case issue.Kind == project.DuplicateID && owners()[issue.Path] != "" && owners()[issue.Rival] != "" && owners()[issue.Path] != owners()[issue.Rival]:
 			conflicts = append(conflicts, d.idConflict(issue, owners()))
 		case d.brought[issue.Path] || d.brought[issue.Rival]:

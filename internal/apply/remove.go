@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ func (d *Draft) Remove(removal Removal) error {
 	var edited error
 	for _, slug := range removal.Slugs {
 		applied, err := d.before.Lookup(slug)
-		if err != nil {
+		if err = cmp.Or(err, d.before.CheckRecorded(slug)); err != nil {
 			return err
 		}
 		if d.after.Find(slug) == nil {

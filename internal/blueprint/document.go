@@ -87,7 +87,7 @@ func newDocument(kind Kind, path string, parsed jsondoc.Doc, faults diag.Faults)
 	object, isObject := parsed.Value.(map[string]any)
 	doc.isObject = isObject
 	doc.innerID, _ = object[kind.IDField()].(string)
-	if id, ok := kind.idOfFile(path); ok {
+	if id, ok := kind.IDOfFile(path); ok {
 		doc.ID = id.String()
 	}
 	doc.ID = cmp.Or(doc.ID, doc.innerID)

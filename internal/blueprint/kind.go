@@ -81,8 +81,8 @@ func (k Kind) parseAnyCase(text string) (ID, bool) {
 	return ID{}, false
 }
 
-// idOfFile recovers an id from the lower-cased name of its file.
-func (k Kind) idOfFile(file string) (ID, bool) {
+// IDOfFile recovers an id from the lower-cased name of its file.
+func (k Kind) IDOfFile(file string) (ID, bool) {
 	return k.parseAnyCase(strings.ToLower(strings.TrimSuffix(path.Base(file), ".json")))
 }
 

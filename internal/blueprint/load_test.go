@@ -74,7 +74,7 @@ func FuzzParseID(f *testing.F) {
 				continue
 			}
 			stamped := id.Stamp("ns")
-			if fromFile, _ := kind.idOfFile(kind.Path(stamped.String())); fromFile != stamped || stamped.Stamp("other") != stamped {
+			if fromFile, _ := kind.IDOfFile(kind.Path(stamped.String())); fromFile != stamped || stamped.Stamp("other") != stamped {
 				t.Fatalf("%s is read back from its file as %s", stamped, fromFile)
 			}
 		}

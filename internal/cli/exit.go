@@ -26,6 +26,7 @@ func finish(env *ui.Env, verb *cobra.Command, err error) ui.ExitCode {
 	}
 	// A bad flag stops the parser before it reaches --json.
 	env.JSON = env.JSON || slices.Contains(env.Args, "--json")
+	err = env.ExplainUnrecorded(err)
 	env.PrintError(err)
 	switch {
 	case ui.Is[ui.UsageError](err):

@@ -50,6 +50,9 @@ func newRootCommand(env *ui.Env) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return ui.Usagef("%v", err) })
 	root.PersistentFlags().StringVarP((*string)(&env.Folder), "directory", "C", "", "work in `DIR` instead of the current folder")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
+	addRecursive(env, root, "define", "validate")
+	addRecursive(env, root, "define", "blueprint", "status")
+	suggestNearMisses(env, root)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(rcf completion bash)"

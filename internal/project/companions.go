@@ -33,7 +33,7 @@ func (p *Project) readPins() Pins {
 		return pins
 	}
 	var doc jsondoc.Doc
-	if doc, pins.Faults = jsondoc.Parse(PinsPath, raw); pins.Faults == nil {
+	if doc, pins.Faults = parseRecords(PinsPath, raw); pins.Faults == nil {
 		doc.Decode(&pins)
 		pins.stored, pins.Faults = doc.Text, blueprint.Schema("companions").Check(doc)
 	}

@@ -76,7 +76,7 @@ func (p *Project) Issues() []Issue {
 	for _, doc := range docs {
 		issues = append(issues, AsIssues(doc.ID, doc.Path, doc.Faults)...)
 	}
-	issues = slices.Concat(issues, crossCheck(docs), p.pinIssues(), p.topicIssues())
+	issues = slices.Concat(issues, crossCheck(docs), p.pinIssues(), p.topicIssues(), p.mergeIssues())
 	for _, applied := range p.Applied {
 		issues = append(issues, p.appliedIssues(applied)...)
 	}

@@ -73,7 +73,7 @@ func parseManifest(raw []byte) (*Manifest, error) {
 		return value
 	})
 	if faults != nil {
-		return nil, faults
+		return nil, AdviseRepair(raw, faults)
 	}
 	manifest := &Manifest{}
 	manifest.faults = sync.OnceValue(func() diag.Faults { return append(blueprint.Schema("manifest").Check(doc), manifest.pathFaults...) })

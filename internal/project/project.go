@@ -85,6 +85,9 @@ func (p *Project) Lookup(slug string) (*Applied, error) {
 	if applied := p.Find(slug); applied != nil {
 		return applied, nil
 	}
+	if err := p.CheckRecorded(slug); err != nil {
+		return nil, err
+	}
 	fix := "no blueprint is applied here"
 	if len(p.Applied) > 0 {
 		fix = "the applied blueprints are " + strings.Join(p.Slugs(), ", ")

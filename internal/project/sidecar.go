@@ -43,6 +43,8 @@ type Sidecar struct {
 	Digest string `json:"digest,omitzero"`
 	// Inventory is nil in the sidecars of the first release.
 	Inventory *blueprint.Inventory `json:"inventory,omitzero"`
+	// Namespace repeats the manifest's, so that the record can be rebuilt.
+	Namespace string `json:"namespace,omitzero"`
 	// CreatedFolders are document folders that the blueprint brought, and takes away again.
 	CreatedFolders []string `json:"createdFolders,omitempty"`
 
@@ -90,7 +92,7 @@ func (s Sidecar) Encode() []byte {
 
 func parseSidecar(file string, raw []byte) (Sidecar, diag.Faults) {
 	var sidecar Sidecar
-	doc, faults := jsondoc.Parse(file, raw)
+	doc, faults := parseRecords(file, raw)
 	if faults != nil {
 		return sidecar, faults
 	}

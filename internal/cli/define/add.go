@@ -27,7 +27,7 @@ A blueprint that requires a capability has a flag to skip that check, such as --
 		ValidArgsFunction: completeSources(env),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runAdd(cmd.Context(), env, args, options) },
 	}
-	cmd.Flags().BoolVar(&options.Create, "init", false, "create the project, and its folder, if there is none")
+	cmd.Flags().BoolVar(&options.Create, "init", false, "create a project in this folder if it has none, even inside another project")
 	cmd.Flags().StringVar(&options.namespace, "namespace", "", "prefix the blueprint's document ids with `NAME` instead of its slug")
 	bindApply(env, cmd, &options)
 	return cmd
@@ -37,6 +37,9 @@ func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptio
 	options.added = map[string]string{}
 	project.PrepareChecks("blueprint")
 	ws, err := env.WorkspaceOrNew()
+	if options.Create {
+		ws, err = env.WorkspaceHere()
+	}
 	if err != nil {
 		return err
 	}

@@ -39,19 +39,18 @@ func NewInitCommand(env *ui.Env) *cobra.Command {
 }
 
 func runInit(ctx context.Context, env *ui.Env, options initOptions) error {
-	if _, err := env.WorkspaceOrNew(); err != nil {
+	ws, err := env.WorkspaceHere()
+	if err != nil {
 		return err
 	}
-	// Unlike other verbs, this one never looks upward: a project may be started inside another.
-	root := env.Folder.Abs()
+	root := ws.Root
 	options.ProjectName = strings.TrimSpace(options.ProjectName)
 	if options.ProjectName == "" && !options.nonInteractive && !env.JSON && env.CanAsk() && !workspace.HasProject(root) {
-		var err error
 		if options.ProjectName, err = env.Ask(ctx, "Project name ["+filepath.Base(root)+"]: "); err != nil {
 			return err
 		}
 	}
-	plan, err := change(ctx, env, env.WorkspaceAt(root), options.changeOptions, func(*apply.Draft) error { return nil })
+	plan, err := change(ctx, env, ws, options.changeOptions, func(*apply.Draft) error { return nil })
 	switch {
 	case err != nil:
 		return err

@@ -33,11 +33,11 @@ func newNewCommand(env *ui.Env) *cobra.Command {
 }
 
 type scaffoldJSON struct {
-	OK      bool         `json:"ok"`
-	DryRun  bool         `json:"dryRun"`
-	Slug    string       `json:"slug"`
-	Path    string       `json:"path"`
-	Changes []fileChange `json:"changes"`
+	OK      bool            `json:"ok"`
+	DryRun  bool            `json:"dryRun"`
+	Slug    string          `json:"slug"`
+	Path    string          `json:"path"`
+	Changes []ui.FileChange `json:"changes"`
 }
 
 func runNew(env *ui.Env, typed string, options changeOptions) error {
@@ -55,7 +55,7 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 	files := scaffold.Files(slug, time.Now())
 	result := scaffoldJSON{OK: true, DryRun: options.DryRun, Slug: slug, Path: dir}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		result.Changes = append(result.Changes, fileChange{"create", folder + "/" + name})
+		result.Changes = append(result.Changes, ui.FileChange{Action: "create", Path: folder + "/" + name})
 	}
 	if !options.DryRun {
 		if err := scaffold.Write(filepath.Clean(dir), files); err != nil {
@@ -66,7 +66,7 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 	case env.JSON:
 		env.PrintJSON(result)
 	case options.DryRun:
-		printDryRun(env, result.Changes)
+		env.PrintDryRun(result.Changes)
 	case !options.quiet:
 		if !strings.Contains(folder, "/") {
 			folder = "./" + folder // a bare slug would mean the shelf

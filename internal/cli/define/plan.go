@@ -5,7 +5,6 @@ import (
 
 	"github.com/rcf/rcf/internal/apply"
 	"github.com/rcf/rcf/internal/base/diag"
-	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
@@ -17,35 +16,17 @@ type planJSON struct {
 	Root       string          `json:"root"`
 	Created    bool            `json:"created"`
 	Blueprints []apply.Outcome `json:"blueprints"`
-	Changes    []fileChange    `json:"changes"`
+	Changes    []ui.FileChange `json:"changes"`
 	Notes      []string        `json:"notes"`
 	Warnings   diag.Faults     `json:"warnings"`
 	Backup     string          `json:"backup,omitzero"`
 }
 
-type fileChange struct {
-	Action string `json:"action"`
-	Path   string `json:"path"`
-}
-
 func describePlan(plan *apply.Plan, options changeOptions) planJSON {
 	return planJSON{
 		OK: true, DryRun: options.DryRun, Root: plan.Project.Root, Created: plan.Created, Blueprints: plan.Outcomes,
-		Changes: fileChanges(plan.Batch), Notes: plan.Notes, Warnings: plan.Warnings, Backup: plan.Backup,
+		Changes: ui.FileChanges(plan.Batch), Notes: plan.Notes, Warnings: plan.Warnings, Backup: plan.Backup,
 	}
-}
-
-func fileChanges(batch journal.Batch) []fileChange {
-	changes := make([]fileChange, len(batch.Changes))
-	for i, change := range batch.Changes {
-		changes[i] = fileChange{"update", change.Path}
-		if change.Before == nil {
-			changes[i].Action = "create"
-		} else if change.After == nil {
-			changes[i].Action = "delete"
-		}
-	}
-	return changes
 }
 
 // tense picks the words for what was done, or for what a dry run would do.
@@ -75,15 +56,8 @@ func printPlan(env *ui.Env, plan *apply.Plan, options changeOptions, lines ...st
 	}
 	printSideEffects(env, plan, options)
 	if options.DryRun {
-		printDryRun(env, fileChanges(plan.Batch))
+		env.PrintDryRun(ui.FileChanges(plan.Batch))
 	}
-}
-
-func printDryRun(env *ui.Env, changes []fileChange) {
-	for _, change := range changes {
-		env.Stdout.Linef("  %s %s", change.Action, change.Path)
-	}
-	env.Stdout.Linef("[dry-run] %d file(s) would change; nothing was written.", len(changes))
 }
 
 func printOutcome(env *ui.Env, outcome apply.Outcome, options changeOptions) {

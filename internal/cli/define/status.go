@@ -1,6 +1,7 @@
 package define
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,10 +51,14 @@ func (s blueprintStatus) hasDrifted() bool {
 }
 
 func runStatus(ctx context.Context, env *ui.Env, slugs []string, options statusOptions) error {
-	statuses, err := readStatuses(ctx, env, options.offline, func(p *project.Project) ([]*project.Applied, error) { return p.Choose(slugs) })
+	statuses, err := readStatuses(ctx, env, options.offline, func(p *project.Project) ([]*project.Applied, error) {
+		chosen, err := p.Choose(slugs)
+		return chosen, cmp.Or(err, p.CheckRecorded(slugs...))
+	})
 	if err != nil {
 		return err
 	}
+	env.Summary = summariseStatuses(statuses)
 	drifted := slices.IndexFunc(statuses, blueprintStatus.hasDrifted)
 	if env.JSON {
 		env.PrintJSON(struct {
@@ -135,4 +140,15 @@ func (s blueprintStatus) summary() string {
 		parts = append(parts, "applied with --"+s.Override)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// summariseStatuses names the blueprints that are not clean, on one line.
+func summariseStatuses(statuses []blueprintStatus) string {
+	var parts []string
+	for _, status := range statuses {
+		if summary := status.summary(); summary != "clean" {
+			parts = append(parts, status.Slug+" "+status.Version+": "+summary)
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), "clean")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,9 @@ func runValidate(ctx context.Context, env *ui.Env, options validateOptions) erro
 		} else {
 			issues = append(issues, issue)
 		}
+	}
+	if env.Summary = "clean"; found != nil {
+		env.Summary = fmt.Sprintf("%d issue(s), %d warning(s)", len(issues), len(warnings))
 	}
 	if env.JSON {
 		env.PrintJSON(validationJSON{issues == nil, describeIssues(issues), describeIssues(warnings)})

@@ -76,6 +76,11 @@ func runProbes(ctx context.Context, env *ui.Env, args []string, options runOptio
 	if err := deleteReportFiles(env, files); err != nil {
 		return err
 	}
+	if choice.Project != nil && len(choice.Folders) < max(len(choice.Suites), 1) { // unless only folders were named
+		if err := choice.Project.CheckRecorded(); err != nil {
+			return env.ExplainUnrecorded(err)
+		}
+	}
 	if len(choice.Probes) == 0 {
 		printNotRun(env, choice)
 		return errors.New("there are no probes to run, so nothing was checked; to see each blueprint's probes: " + env.Command("probe", "list"))

@@ -15,6 +15,8 @@ type Streams struct {
 	Stdout, Stderr *Printer
 	// JSON is the verb's --json flag.
 	JSON bool
+	// Summary is the verb's result in a few words, for the table that --recursive ends with.
+	Summary string
 
 	printedJSON bool
 	editor      *term.Terminal

@@ -1,0 +1,39 @@
+package source
+
+import (
+	"context"
+	"strings"
+)
+
+// Stages are the versions that git keeps of a file while it has a merge conflict. One that is nil has no such file.
+type Stages struct{ Base, Ours, Theirs []byte }
+
+// Unmerged returns those of the named files, below dir, that git has not finished merging.
+// It returns none outside a repository, or without git.
+func Unmerged(ctx context.Context, dir string, names []string) map[string]Stages {
+	repo := repository{dir: dir}
+	listing, _ := repo.git(ctx, append([]string{"ls-files", "--unmerged", "-z", "--"}, names...)...)
+	unmerged := map[string]Stages{}
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		info, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(info) // mode, object, stage
+		if len(fields) != 3 {
+			continue
+		}
+		content, err := repo.run(ctx, nil, "cat-file", "blob", fields[1])
+		if err != nil {
+			return nil
+		}
+		stages := unmerged[name]
+		switch fields[2] {
+		case "1":
+			stages.Base = content.Bytes()
+		case "2":
+			stages.Ours = content.Bytes()
+		case "3":
+			stages.Theirs = content.Bytes()
+		}
+		unmerged[name] = stages
+	}
+	return unmerged
+}

@@ -1,0 +1,31 @@
+package ui
+
+import "github.com/rcf/rcf/internal/base/journal"
+
+// A FileChange is one change of a plan, as --json prints it.
+type FileChange struct {
+	Action string `json:"action"`
+	Path   string `json:"path"`
+}
+
+// FileChanges describes a batch.
+func FileChanges(batch journal.Batch) []FileChange {
+	changes := make([]FileChange, len(batch.Changes))
+	for i, change := range batch.Changes {
+		changes[i] = FileChange{"update", change.Path}
+		if change.Before == nil {
+			changes[i].Action = "create"
+		} else if change.After == nil {
+			changes[i].Action = "delete"
+		}
+	}
+	return changes
+}
+
+// PrintDryRun lists the files that would change.
+func (s *Streams) PrintDryRun(changes []FileChange) {
+	for _, change := range changes {
+		s.Stdout.Linef("  %s %s", change.Action, change.Path)
+	}
+	s.Stdout.Linef("[dry-run] %d file(s) would change; nothing was written.", len(changes))
+}
