@@ -117,7 +117,7 @@ func (c Chooser) open(source string, isFolder, skipGone bool) (*Suite, error) {
 	}
 	suite := Read(bp)
 	if c.Project != nil {
-		suite.UseAnswers(c.Project)
+		suite.UseProject(c.Project)
 	}
 	return suite, nil
 }

@@ -92,10 +92,9 @@ func TestScriptsThatFail(t *testing.T) {
 		"await a '1 == 2' 10\ncheck b true":                 "rule, line 2: a: expected 2; seen 1, after",
 		"keep a '1, 2'\ncheck b true":                       "script, line 2: the script has a mistake: 1, 2 yields 2 values",
 		"run no-such-program\ncheck a true":                 "setup, line 2: a program did not start",
-		"subject start\n[none] check a true":                "setup, line 0: nothing was checked",
 		"subject start\ncall x 1\ncheck a true":             "the params of x must be an object",
 		"subject start\ncall x\ncheck a true":               "setup, line 3: the subject refused x",
-		"subject start\nsubject start\ncheck a true":        "is running already",
+		"subject start\nsubject start\ncheck a true":        "is already running",
 		"subject start\nsubject kill\ncall x\ncheck a true": "has no running process",
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -1,16 +1,17 @@
 package probes
 
 import (
-	"embed"
+	_ "embed"
 	"errors"
 	"io/fs"
-	"strings"
+	"maps"
 	"sync"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
-	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/probes/engine"
 	"github.com/rcf/rcf/internal/probes/result"
+	"github.com/rcf/rcf/internal/probes/stdio"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -23,15 +24,39 @@ type Config struct {
 	Subject   []string        `json:"subject,omitzero"`
 	TimeoutMs float64         `json:"timeoutMs,omitzero"`
 	Waivers   []result.Waiver `json:"waivers,omitzero"`
+	// Others holds the remaining keys: the settings of the other families.
+	Others map[string]jsondoc.Raw `json:",embed"`
 }
 
-//go:embed schemas
-var schemaFiles embed.FS
+// settings returns each family's piece, by its name.
+func (c Config) settings() map[string]jsondoc.Raw {
+	settings := map[string]jsondoc.Raw{}
+	maps.Copy(settings, c.Others)
+	if c.Subject != nil {
+		settings[stdio.Name] = jsondoc.Compact(c.Subject)
+	}
+	return settings
+}
 
-var configSchema = sync.OnceValue(func() jsondoc.Schema { return jsondoc.NewSchemas(schemaFiles, "schemas").Must("probes.json") })
+//go:embed schemas/probes.json
+var sharedSchema []byte
+
+var configSchema = sync.OnceValue(func() jsondoc.Schema {
+	whole := engine.AsValue(jsondoc.Raw(sharedSchema)).(engine.Object)
+	for _, family := range language().Families() {
+		if family.Schema != nil {
+			whole["properties"].(engine.Object)[family.Name] = engine.AsValue(family.Schema)
+		}
+	}
+	schema, err := jsondoc.Compile(engine.Encode(whole))
+	if err != nil {
+		panic(err)
+	}
+	return schema
+})
 
 // ParseConfig reads the file's content. An unknown key is an error, since a
-// misspelt "subject" would have the reference pass in place of the project's code.
+// misspelt "subject" would leave the project's code unchecked.
 func ParseConfig(raw []byte) (Config, diag.Faults) {
 	var config Config
 	doc, faults := jsondoc.Parse(ConfigPath, raw)
@@ -58,18 +83,7 @@ func LoadConfig(p *project.Project) (Config, error) {
 	if faults == nil && len(config.Waivers) > 0 {
 		faults = checkWaivers(config.Waivers, IDs(p))
 	}
-	for i, arg := range config.Subject {
-		// A path that was written on Windows should work for the whole team.
-		if clean := blueprint.CleanPath(arg); strings.Contains(arg, `\`) && exists(p.Files, clean) {
-			config.Subject[i] = strings.ReplaceAll(arg, `\`, "/")
-		}
-	}
 	return config, faults.Err()
-}
-
-func exists(files fs.FS, name string) bool {
-	_, err := fs.Lstat(files, name)
-	return err == nil
 }
 
 // IDs lists the probes of a project's blueprints as SLUG/PROBE.

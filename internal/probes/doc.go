@@ -1,7 +1,7 @@
 // Package probes finds a blueprint's probe scripts, runs them against a subject, and keeps their reports.
 //
 //	suite, err := probes.Open(p, p.Find(slug))
-//	reports, err := probes.Run(ctx, suite.Probes, probes.Options{Root: p.Root, Reference: reference})
+//	reports, err := probes.Run(ctx, suite.Probes, probes.Options{Root: p.Root, Config: config})
 //
-// docs/probe-scripts.md describes the scripts, and docs/protocol.md the subject.
+// The package engine plays one script, and families.go lists the kinds of subject.
 package probes

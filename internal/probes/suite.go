@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/itchyny/gojq"
-
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/probes/engine"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -34,8 +33,10 @@ type Suite struct {
 	elicits []blueprint.Elicit
 	files   blueprint.Files
 	faults  diag.Faults
-	// answers holds those of this blueprint and of each applied one, by slug.
-	answers object
+	// answers and limits hold those of this blueprint and of each applied one, by slug.
+	answers, limits engine.Object
+	// mayUseReference is set if the reference may stand in for a subject that is not set up.
+	mayUseReference bool
 }
 
 // A Probe is one script.
@@ -47,7 +48,7 @@ type Probe struct {
 	UsesSubject bool     `json:"usesSubject"`
 	File        string   `json:"file"`
 
-	script script
+	script *engine.Script
 }
 
 // ID is the probe as users name it: SLUG/PROBE.
@@ -63,7 +64,8 @@ type NotRun struct {
 // A probe with a mistake is among them, and fails when it is run.
 func Read(bp *blueprint.Blueprint) *Suite {
 	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), Criteria: bp.Criteria(), elicits: bp.Elicits, files: bp.Files}
-	s.answers = object{bp.Slug: asValue((&project.Applied{Definition: &bp.Definition}).Answers())}
+	s.mayUseReference, s.limits = true, engine.Object{}
+	s.answers = engine.Object{bp.Slug: engine.AsValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
 	for _, criterion := range s.Criteria {
 		ids = append(ids, criterion.ID)
@@ -73,15 +75,15 @@ func Read(bp *blueprint.Blueprint) *Suite {
 	for _, name := range namesWith(bp, ".txtar") {
 		file := Folder + "/" + name + ".txtar"
 		probe := &Probe{Suite: s, Name: name, File: bp.Name + "/" + file}
-		probe.script = parseScript(probe.File, bp.Files[file], ids, shared)
+		probe.script = language().Parse(probe.File, bp.Files[file], ids, shared)
 		if !blueprint.IsKebab(name) {
-			probe.script.faults = append(probe.script.faults, diag.Fault{File: probe.File, Rule: faultRule, Message: "has a name that is not in kebab-case", Fix: "rename it"})
+			probe.script.Faults = append(probe.script.Faults, diag.Fault{File: probe.File, Rule: engine.FaultRule, Message: "has a name that is not in kebab-case", Fix: "rename it"})
 		}
 		if s.faults != nil {
 			// Whatever else is wrong may follow from the definitions.
-			probe.script.faults = diag.Faults{{File: probe.File, Rule: faultRule, Message: "cannot use " + s.faults[0].String()}}
+			probe.script.Faults = diag.Faults{{File: probe.File, Rule: engine.FaultRule, Message: "cannot use " + s.faults[0].String()}}
 		}
-		probe.Description, probe.Anchors, probe.UsesSubject = probe.script.description, probe.script.anchors, probe.script.usesSubject
+		probe.Description, probe.Anchors, probe.UsesSubject = probe.script.Description, probe.script.Anchors, probe.script.UsesSubject()
 		s.Probes = append(s.Probes, probe)
 	}
 	for _, name := range namesWith(bp, ".mjs") {
@@ -93,15 +95,14 @@ func Read(bp *blueprint.Blueprint) *Suite {
 	return s
 }
 
-func (s *Suite) readDefinitions(bp *blueprint.Blueprint) []*gojq.FuncDef {
-	var shared []*gojq.FuncDef
+func (s *Suite) readDefinitions(bp *blueprint.Blueprint) engine.Definitions {
+	shared := language().Definitions()
 	for _, name := range namesWith(bp, ".jq") {
 		file := Folder + "/" + name + ".jq"
-		definitions, err := parseDefinitions(string(jsondoc.Text(bp.Files[file])), slices.Concat(builtinDefinitions(), shared))
-		if err != nil {
-			s.faults = append(s.faults, diag.Fault{File: bp.Name + "/" + file, Rule: faultRule, Message: err.Error(), Fix: "correct the definitions"})
+		var err error
+		if shared, err = shared.Add(string(jsondoc.Text(bp.Files[file]))); err != nil {
+			s.faults = append(s.faults, diag.Fault{File: bp.Name + "/" + file, Rule: engine.FaultRule, Message: err.Error(), Fix: "correct the definitions"})
 		}
-		shared = append(shared, definitions...)
 	}
 	return shared
 }
@@ -126,7 +127,7 @@ func Lint(bp *blueprint.Blueprint) diag.Faults {
 	}
 	var faults diag.Faults
 	for _, probe := range suite.Probes {
-		faults = append(faults, probe.script.faults...)
+		faults = append(faults, probe.script.Faults...)
 	}
 	return faults
 }
@@ -149,19 +150,26 @@ func Open(p *project.Project, applied *project.Applied) (*Suite, error) {
 		suite.Lent, suite.NotRun = true, own.NotRun
 	}
 	suite.Slug, suite.Version, suite.Applied = applied.Slug, applied.Version, true
-	suite.UseAnswers(p)
+	suite.UseProject(p)
 	return suite, nil
 }
 
-// UseAnswers lets the probes see a project's answers.
-func (s *Suite) UseAnswers(p *project.Project) {
+// UseProject lets the probes see a project's answers and limits.
+func (s *Suite) UseProject(p *project.Project) {
+	runsOn, hasOwn := useOfReference(p)
+	s.mayUseReference = !hasOwn && (runsOn || !s.Applied)
 	for _, applied := range p.Applied {
-		answers, known := s.answers[applied.Slug].(object)
-		if !known {
-			answers = object{}
+		limits := engine.Object{}
+		for name, limit := range p.Limits(applied.Slug) {
+			limits[name] = int(limit.Value)
 		}
-		maps.Copy(answers, asValue(applied.Answers()).(object))
-		maps.Copy(answers, asValue(applied.Sidecar.Answers).(object))
+		s.limits[applied.Slug] = limits
+		answers, known := s.answers[applied.Slug].(engine.Object)
+		if !known {
+			answers = engine.Object{}
+		}
+		maps.Copy(answers, engine.AsValue(applied.Answers()).(engine.Object))
+		maps.Copy(answers, engine.AsValue(applied.Sidecar.Answers).(engine.Object))
 		s.answers[applied.Slug] = answers
 	}
 }
@@ -174,7 +182,7 @@ func (s *Suite) Answer(name, text string) (known bool, err error) {
 			if problem != nil {
 				return true, diag.InputError("--answer " + name + ": " + problem.Message + "; " + problem.Fix)
 			}
-			s.answers[s.Slug].(object)[elicit.ID] = asValue(answer)
+			s.answers[s.Slug].(engine.Object)[elicit.ID] = engine.AsValue(answer)
 			return true, nil
 		}
 	}

@@ -56,6 +56,16 @@ func (s *Secrets) AddEnvironment(variables ...string) {
 	}
 }
 
+// AddCommand adds the secrets among a command's words: in a URL, a setting, or after a flag such as --token.
+func (s *Secrets) AddCommand(words []string) {
+	for i, word := range words {
+		s.AddEnvironment("=" + word)
+		if i > 0 && strings.HasPrefix(words[i-1], "--") && !strings.Contains(words[i-1], "=") && !strings.HasPrefix(word, "-") {
+			s.AddEnvironment(words[i-1] + "=" + word)
+		}
+	}
+}
+
 // isSetting tells AUTH_ENABLED=true, MAX_TOKENS=4096 and SSH_AUTH_SOCK=/run/agent from secrets.
 func isSetting(name, value string) bool {
 	if filepath.IsAbs(value) {

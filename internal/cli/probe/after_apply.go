@@ -9,6 +9,7 @@ import (
 	"github.com/rcf/rcf/internal/apply"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/engine"
 )
 
 // AfterApply is the result of running the probes of the blueprints that were just applied.
@@ -24,7 +25,7 @@ type AfterApplyOptions struct{ Trust, Quiet bool }
 
 // RunAfterApply runs the probes of trusted blueprints. The blueprints stay applied even if it returns an error.
 func RunAfterApply(ctx context.Context, env *ui.Env, sources []apply.Source, options AfterApplyOptions) (result AfterApply, err error) {
-	if os.Getenv(probes.InProbeVariable) != "" {
+	if os.Getenv(engine.InProbeVariable) != "" {
 		return result, nil
 	}
 	var trusted []string
@@ -65,5 +66,5 @@ func runApplied(ctx context.Context, env *ui.Env, slugs []string, quiet bool) (*
 	if err := cmp.Or(choice.ForgetReports(), err); err != nil || len(choice.Probes) == 0 {
 		return nil, err
 	}
-	return runChosenProbes(ctx, env, choice, runOptions{quiet: quiet})
+	return runChosenProbes(ctx, env, choice, runOptions{quiet: quiet, fallback: probes.ReferenceOrNothing})
 }

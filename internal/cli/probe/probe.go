@@ -19,7 +19,7 @@ func NewCommand(env *ui.Env) *cobra.Command {
 	probe := ui.Group(env, "probe", "Check the project's code against its blueprints",
 		newInitCommand(env), newRunCommand(env), newListCommand(env), newReportCommand(env))
 	probe.Example = `  rcf probe list
-  rcf probe run --require-subject`
+  rcf probe run`
 	return probe
 }
 

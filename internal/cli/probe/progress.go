@@ -89,5 +89,5 @@ func (p *probeProgress) stop() {
 func inSeconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
 
 func colourOfVerdict(verdict result.Verdict) ui.Colour {
-	return map[result.Verdict]ui.Colour{result.Pass: ui.Green, result.Warn: ui.Yellow, result.Fail: ui.Red}[verdict]
+	return map[result.Verdict]ui.Colour{result.Pass: ui.Green, result.Warn: ui.Yellow, result.Fail: ui.Red, result.Unjudged: ui.Yellow}[verdict]
 }

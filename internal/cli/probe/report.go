@@ -120,7 +120,7 @@ func printSavedProbe(env *ui.Env, probe report.Probe) {
 	if probe.Report != nil {
 		notes = append(notes, probe.Report.RunAt.UTC().Format("2006-01-02 15:04 UTC"))
 	}
-	if note := probe.Reason + probe.Waiver(); note != "" {
+	if note := probe.Note(); note != "" {
 		notes = append(notes, note)
 	}
 	printStatus(env, "  ", probe.Status, "%s", strings.TrimSuffix(probe.Name+" ("+strings.Join(notes, "; ")+")", " ()"))

@@ -11,11 +11,12 @@ import (
 
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/engine"
 )
 
 type runOptions struct {
 	subject, answers []string
-	requireSubject   bool
+	fallback         probes.Fallback
 	timeout          time.Duration
 	parallel         int
 	quiet            bool
@@ -24,15 +25,17 @@ type runOptions struct {
 func newRunCommand(env *ui.Env) *cobra.Command {
 	var options runOptions
 	var subject string
+	var requireSubject, reference bool
 	cmd := &cobra.Command{
 		Use:   "run [SLUG[/PROBE] | FOLDER[/PROBE]]...",
-		Short: "Run probes against the project's subject, and save their reports",
-		Long: `Run probes against the project's subject, and save their reports.
+		Short: "Run probes against the project's code, and save their reports",
+		Long: `Run probes against the project's code, and save their reports.
 
-The subject is the command in ` + probes.ConfigPath + `. Without one, probes test rcf's built-in reference
-subject, which says nothing about your code. Name a folder to probe a blueprint that is not applied;
-its reports are not saved.`,
-		Example: `  rcf probe run --require-subject
+` + probes.ConfigPath + ` says how to start that code: as a worker, a service or an adapter. rcf probe init
+writes it. A probe whose subject is not there fails, unless the project's jobs run on rcf's own runner.
+
+Name a folder to probe a blueprint that is not applied. Its reports are not saved.`,
+		Example: `  rcf probe run
   rcf probe run jobs-background/retry-and-fail --subject 'python3 rcf/subject.py'
   rcf probe run ./my-blueprint`,
 		ValidArgsFunction: completeProbes(env),
@@ -40,7 +43,8 @@ its reports are not saved.`,
 	flags := cmd.Flags()
 	flags.StringVar(&subject, "subject", "", "test this `COMMAND`, which is split as in a shell and run from the project's root")
 	flags.StringArrayVar(&options.answers, "answer", nil, "answer a parameter of a blueprint that is named by its folder, as `ID=VALUE`; repeatable")
-	flags.BoolVar(&options.requireSubject, "require-subject", false, "fail if no subject is configured, instead of using the reference subject")
+	flags.BoolVar(&requireSubject, "require-subject", false, "never use the reference subject, even in a project that runs on it")
+	flags.BoolVar(&reference, "reference", false, "check rcf's reference subject instead of your code")
 	flags.DurationVar(&options.timeout, "timeout", 0, "stop each probe after `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
 	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
@@ -52,11 +56,19 @@ its reports are not saved.`,
 				return ui.Usagef("--subject needs a command with its quotes closed, such as 'node rcf/subject.mjs'")
 			}
 		}
-		if flags.Changed("timeout") && (options.timeout <= 0 || options.timeout > probes.MaxTimeout) {
+		if flags.Changed("timeout") && (options.timeout <= 0 || options.timeout > engine.MaxTimeout) {
 			return ui.Usagef("--timeout must be more than 0s and at most 24h")
 		}
 		if options.parallel < 1 {
 			return ui.Usagef("--parallel must be at least 1")
+		}
+		switch {
+		case reference && (requireSubject || options.subject != nil):
+			return ui.Usagef("--reference cannot be used with --subject or --require-subject")
+		case reference:
+			options.fallback = probes.OnlyReference
+		case requireSubject:
+			options.fallback = probes.NoReference
 		}
 		return runProbes(cmd.Context(), env, args, options, files)
 	}
@@ -89,11 +101,16 @@ func runProbes(ctx context.Context, env *ui.Env, args []string, options runOptio
 	if err != nil {
 		return err
 	}
-	if env.JSON {
-		env.PrintJSON(run.describe())
+	described := run.describe()
+	err = publish(env, run.Root, run.summary, files)
+	if refusal := run.refusal(env); refusal != nil {
+		env.PrintError(refusal)
+		described.Error = &ui.ErrorJSON{Kind: refusal.Tag, Tag: refusal.Tag, Message: refusal.Message, Ways: refusal.Ways}
 	}
-	err = publish(env, run.Root, summariseRun(env, run), files)
-	if err == nil && run.failed() {
+	if env.JSON {
+		env.PrintJSON(described)
+	}
+	if err == nil && !described.OK {
 		return ui.ExitFailed
 	}
 	return err

@@ -93,6 +93,8 @@ func (p Project) Run(t testing.TB, fault string, args ...string) []*result.Repor
 			t.Fatal(err)
 		}
 		args = append(slices.Clip(args), "--subject", shellquote.Join(self, proxyArgument, fault))
+	} else if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--subject") }) {
+		args = append(slices.Clip(args), "--reference")
 	}
 	cmd := p.Command(slices.Concat([]string{"probe", "run", "--json"}, args)...)
 	var stderr strings.Builder

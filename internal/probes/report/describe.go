@@ -1,120 +1,71 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/rcf/rcf/internal/probes/result"
 )
 
-// A Check is one result of a probe. Only one that did not pass has more than a name in its Failure.
-type Check struct {
-	result.Failure
-	// Anchor is empty if the check is about no criterion.
-	Anchor string
-	Status Status
-}
-
-// Checks lists the results of the probe's report, if it has one.
-func (p Probe) Checks() []Check {
+// Findings lists what the probe's report says, if it has one.
+func (p Probe) Findings() []result.Finding {
 	if p.Report == nil {
 		return nil
 	}
-	failures := map[int]result.Failure{}
-	for _, failure := range p.Report.Extra.Failures {
-		failures[failure.Result] = failure
-	}
-	var checks []Check
-	explained := ""
-	for i, found := range p.Report.Results {
-		check := Check{Failure: failures[i], Status: Fail}
-		check.Check = cmp.Or(check.Check, found.Detail)
-		if found.Anchor != result.NoAnchor {
-			check.Anchor = found.Anchor
+	return p.Report.Findings()
+}
+
+// Failures lists the findings that failed, waived or not.
+func (p Probe) Failures() []result.Finding {
+	return slices.DeleteFunc(p.Findings(), func(f result.Finding) bool { return !f.Failed() })
+}
+
+// Note says why the probe is stale, waived or unjudged.
+func (p Probe) Note() string {
+	for _, finding := range p.Findings() {
+		if Status(finding.Verdict) == p.Status {
+			return finding.Waived + finding.Reason
 		}
-		if found.Verdict == result.Pass || found.Verdict == result.Warn {
-			check.Status = Status(found.Verdict)
-		}
-		// Failures in a row of one criterion spell it out once.
-		if check.Status != Pass && check.Anchor != explained && check.Criterion != "" {
-			explained, check.Criterion = check.Anchor, check.Anchor+": "+check.Criterion
-		} else {
-			check.Criterion = check.Anchor
-		}
-		checks = append(checks, check)
 	}
-	return checks
+	return p.Reason
 }
 
-// Failures lists the checks that did not pass.
-func (p Probe) Failures() []Check {
-	return slices.DeleteFunc(p.Checks(), func(c Check) bool { return c.Status == Pass })
-}
-
-// Headline says in one line what did not pass, and whether that was a rule.
-func (c Check) Headline() string {
-	causes := map[result.Cause]string{result.SetUp: "set-up trouble", result.BadScript: "bad probe", result.BadWaiver: "bad waiver"}
-	return cmp.Or(causes[c.Cause], "failed check") + ": " + c.Check
-}
-
-// Place is the script's file and line, if they are known.
-func (c Check) Place() string {
-	if c.File == "" || c.Line == 0 {
-		return c.File
-	}
-	return fmt.Sprintf("%s:%d", c.File, c.Line)
-}
-
-// A Fact is a labelled piece of a failure's explanation.
-type Fact struct{ Label, Text string }
-
-// Facts explains a check that did not pass.
-func (c Check) Facts() []Fact {
-	facts := []Fact{{"criterion", c.Criterion}, {"expected", c.Expected}, {"seen", c.Seen}, {"at", c.Place()}}
-	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Text == "" })
-}
-
-// Waiver describes the waiver that excuses the probe's failure, if one does.
-func (p Probe) Waiver() string {
-	if p.Status != Warn || p.Report.Extra.Waiver == nil {
-		return ""
-	}
-	return "waived until " + p.Report.Extra.Waiver.Expires + ": " + p.Report.Extra.Waiver.Reason
-}
-
-// Subject says whose code the probe judged, and is empty if it started no subject.
-func (p Probe) Subject() string {
+// Subjects says whose code the probe judged.
+func (p Probe) Subjects() (described []string) {
 	if p.Report == nil {
-		return ""
+		return nil
 	}
-	subject := p.Report.Subject
-	command := shellquote.Join(subject.Command...)
-	switch {
-	case subject.Kind == result.ReferenceSubject:
-		return "rcf's reference subject"
-	case subject.Name != "" && command != "":
-		return subject.Name + " (" + command + ")"
+	for _, subject := range p.Report.Subjects {
+		described = append(described, subject.String())
 	}
-	return cmp.Or(subject.Name, command)
+	return described
 }
 
-// explanation is the whole story of a probe that did not pass, as plain text.
-func (p Probe) explanation() string {
-	var lines []string
+// Explanation lists a probe's failures as lines of text. Failures in a row of one criterion spell it out once.
+func (p Probe) Explanation() (lines []string) {
+	anchor := ""
 	for _, failure := range p.Failures() {
+		if failure.Anchor != anchor && failure.Anchor != "" {
+			anchor = failure.Anchor
+			lines = append(lines, strings.TrimSuffix(anchor+": "+failure.Criterion, ": "))
+		}
 		lines = append(lines, failure.Headline())
 		for _, fact := range failure.Facts() {
-			lines = append(lines, "  "+fact.Label+": "+fact.Text)
+			lines = append(lines, fmt.Sprintf("  %-8s  %s", fact.Label, fact.Text))
 		}
 	}
-	for _, fact := range []Fact{{"", p.Waiver()}, {"subject: ", p.Subject()}, {"rerun: ", p.Rerun}} {
-		if fact.Text != "" {
-			lines = append(lines, fact.Label+fact.Text)
-		}
+	return lines
+}
+
+// explanationInFull is for a reader who sees nothing else of the run.
+func (p Probe) explanationInFull() string {
+	lines := p.Explanation()
+	for _, subject := range p.Subjects() {
+		lines = append(lines, "subject: "+subject)
+	}
+	if p.Rerun != "" {
+		lines = append(lines, "rerun: "+p.Rerun)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -124,21 +75,68 @@ const ReferenceWarning = "A pass by the reference subject says nothing about thi
 
 // UsesReference reports whether any current report is about the reference subject.
 func (s Summary) UsesReference() bool {
-	return slices.ContainsFunc(s.current(), func(p Probe) bool { return p.Report.Subject.Kind == result.ReferenceSubject })
+	return slices.ContainsFunc(s.current(), func(p Probe) bool {
+		return slices.ContainsFunc(p.Report.Subjects, func(subject result.Subject) bool { return subject.Kind == result.ReferenceSubject })
+	})
 }
 
 // Subjects lists what the current reports judged.
 func (s Summary) Subjects() []string {
 	var subjects []string
 	for _, probe := range s.current() {
-		subjects = append(subjects, probe.Subject())
+		subjects = append(subjects, probe.Subjects()...)
 	}
 	slices.Sort(subjects)
-	return slices.DeleteFunc(slices.Compact(subjects), func(subject string) bool { return subject == "" })
+	return slices.Compact(subjects)
 }
 
 func (s Summary) current() []Probe {
 	return slices.DeleteFunc(s.Probes(), func(p Probe) bool { return p.Status == Stale || p.Status == NotRun })
+}
+
+// A Gap is the checks that are unjudged for one reason.
+type Gap struct {
+	Reason, Fix string
+	Checks      int
+	// Probes and Targets name each once.
+	Probes, Targets []string
+}
+
+// Gaps lists what the current reports did not check. It leaves out the probes that stopped at a failure.
+func (s Summary) Gaps() (gaps []Gap) {
+	for _, probe := range s.current() {
+		for _, finding := range probe.Findings() {
+			if finding.Verdict != result.Unjudged || finding.Reason == result.StoppedEarly || probe.Report.LacksSubject() {
+				continue
+			}
+			at := slices.IndexFunc(gaps, func(gap Gap) bool { return gap.Reason == finding.Reason && gap.Fix == finding.Fix })
+			if at < 0 {
+				at, gaps = len(gaps), append(gaps, Gap{Reason: finding.Reason, Fix: finding.Fix})
+			}
+			gap := &gaps[at]
+			gap.Checks += max(1, len(finding.Targets))
+			gap.Probes, gap.Targets = appendNew(gap.Probes, probe.ID), appendNew(gap.Targets, finding.Targets...)
+		}
+	}
+	return gaps
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// String reads as "REASON (2 checks in PROBE)", after any targets.
+func (g Gap) String() string {
+	text := fmt.Sprintf("%s (%s in %s)", g.Reason, count(g.Checks, "check"), result.ListSome(g.Probes, 2))
+	if g.Targets != nil {
+		return result.ListSome(g.Targets, 5) + ": " + text
+	}
+	return text
 }
 
 // Headline is the outcome in a few words.
@@ -163,10 +161,19 @@ func (s Summary) Headline() string {
 		return of(Stale, "has a stale report", "have stale reports")
 	case tally[NotRun] > 0:
 		return of(NotRun, "has not run", "have not run")
+	case !s.JudgedSomething():
+		return "No code was checked"
 	case tally[Warn] > 0:
 		return of(Warn, "fails under a waiver", "fail under a waiver")
-	case total == 1:
-		return "The probe passes"
+	case tally[Unjudged] > 0:
+		return of(Pass, "passes", "pass") + fmt.Sprintf(", %d unjudged", tally[Unjudged])
 	}
-	return fmt.Sprintf("All %d probes pass", total)
+	headline := fmt.Sprintf("All %d probes pass", total)
+	if total == 1 {
+		headline = "The probe passes"
+	}
+	if unjudged := s.UnjudgedChecks(); unjudged > 0 {
+		headline += ", with " + count(unjudged, "check") + " unjudged"
+	}
+	return headline
 }

@@ -49,11 +49,11 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 	if file.Tests != 2 || file.Failures != 1 || file.Errors != 1 || file.Skipped != 0 || file.Time != "0.400" {
 		t.Fatalf("the totals are wrong: %+v", file)
 	}
-	want := outcome{"failed check: one charge", "failed check: one charge\n  criterion: AC-1\n  expected: 1\n  seen: 2\n  at: rcf/charge.txtar:7\nsubject: shop (node subject.mjs)\nrerun: rcf probe run billing/charge"}
+	want := outcome{"failed check: one charge", "AC-1\nfailed check: one charge\n  expected  1\n  seen      2\n  at        rcf/charge.txtar:7\nsubject: shop (node subject.mjs)\nrerun: rcf probe run billing/charge"}
 	if diff := cmp.Diff(want, file.Cases[0].Failure); diff != "" {
 		t.Error(diff)
 	}
-	if got := file.Cases[1].Error.Message; got != "set-up trouble: one charge" {
+	if got := file.Cases[1].Error.Message; got != "setup error: one charge" {
 		t.Errorf("the error is %q", got)
 	}
 
@@ -65,12 +65,12 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 
 func TestAnnotations(t *testing.T) {
 	refund := waived(failing(passing("refund"), "AC-3", result.BrokenRule))
-	refund.Subject.Kind = result.ReferenceSubject
-	const facts = "%0A  expected: 1%0A  seen: 2%0A  at: "
+	refund.Subjects[0].Kind = result.ReferenceSubject
+	const facts = "%0A  expected  1%0A  seen      2%0A  at        "
 	want := []string{
-		"::error file=apps/a%2Cb/rcf/charge.txtar,line=7,title=billing/charge::failed check: one charge%0A  criterion: AC-1" + facts + "rcf/charge.txtar:7%0Asubject: shop (node subject.mjs)%0Arerun: rcf probe run billing/charge",
-		"::warning file=apps/a%2Cb/rcf/refund.txtar,line=7,title=billing/refund::failed check: one charge%0A  criterion: AC-3" + facts +
-			"rcf/refund.txtar:7%0Awaived until 2027-01-01: being rewritten%0Asubject: rcf's reference subject%0Arerun: rcf probe run billing/refund",
+		"::error file=apps/a%2Cb/rcf/charge.txtar,line=7,title=billing/charge::AC-1%0Afailed check: one charge" + facts + "rcf/charge.txtar:7%0Asubject: shop (node subject.mjs)%0Arerun: rcf probe run billing/charge",
+		"::warning file=apps/a%2Cb/rcf/refund.txtar,line=7,title=billing/refund::AC-3%0Afailed check: one charge" + facts +
+			"rcf/refund.txtar:7%0A  waiver    waived until 2027-01-01: being rewritten%0Asubject: rcf's reference subject%0Arerun: rcf probe run billing/refund",
 		"::notice title=rcf probes::" + report.ReferenceWarning,
 	}
 	if diff := cmp.Diff(want, summarise(failing(passing("charge"), "AC-1", result.BrokenRule), refund).Annotations("apps/a,b")); diff != "" {

@@ -24,9 +24,9 @@ func (s Summary) Annotations(folder string) []string {
 		title := "title=" + escapeProperty(probe.ID)
 		switch probe.Status {
 		case Fail:
-			commands = append(commands, command("error", probe.location(folder)+title, probe.explanation()))
+			commands = append(commands, command("error", probe.location(folder)+title, probe.explanationInFull()))
 		case Warn:
-			commands = append(commands, command("warning", probe.location(folder)+title, probe.explanation()))
+			commands = append(commands, command("warning", probe.location(folder)+title, probe.explanationInFull()))
 		case Stale:
 			commands = append(commands, command("warning", title, "The report is stale: "+probe.Reason))
 		}
@@ -88,11 +88,11 @@ func (s Summary) markdownOf(b Blueprint) string {
 		page.WriteString("| Probe | Verdict | Note |\n|---|---|---|\n")
 	}
 	for _, probe := range shown {
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", cell(probe.Name), probe.Status.emoji(), cell(probe.Reason+probe.Waiver()))
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", cell(probe.Name), probe.Status.emoji(), cell(probe.Note()))
 	}
 	for _, probe := range shown {
 		if probe.Status == Fail || probe.Status == Warn {
-			fmt.Fprintf(&page, "\n**%s**\n\n%s", cell(probe.Name), fenced(probe.explanation()))
+			fmt.Fprintf(&page, "\n**%s**\n\n%s", cell(probe.Name), fenced(probe.explanationInFull()))
 		}
 	}
 	fmt.Fprintf(&page, "\n<details><summary>Criteria: %s</summary>\n\n| Criterion | Verdict | Requires |\n|---|---|---|\n", b.CriterionTally())

@@ -19,6 +19,7 @@ func (s Summary) HTML() ([]byte, error) {
 		"when":     func(at time.Time) string { return at.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"lastRun":  s.lastRun,
 		"failing":  s.failing,
+		"waived":   func() bool { return s.ProbeTally()[Warn] > 0 },
 		"criteria": criteria,
 		"caveat":   func() string { return ReferenceWarning },
 	}).ParseFS(pageFiles, "page.*")

@@ -91,22 +91,34 @@ func newJUnitCase(slug string, probe Probe) junitCase {
 		return test
 	}
 	var lines []string
-	if subject := probe.Subject(); subject != "" {
+	for _, subject := range probe.Subjects() {
 		lines = append(lines, "subject: "+subject)
 	}
-	for _, check := range probe.Checks() {
-		lines = append(lines, string(check.Status)+" "+check.Check)
+	for _, finding := range probe.Findings() {
+		line := string(finding.Verdict) + " " + finding.Check
+		if finding.Targets != nil {
+			line += " (" + strings.Join(finding.Targets, ", ") + ")"
+		}
+		lines = append(lines, strings.TrimSuffix(line+": "+finding.Reason, ": "))
 	}
+	stderr := probe.Report.Extra.Stderr
 	test.Time = seconds(probe.Report.Extra.DurationMs)
-	test.Stdout, test.Stderr = inertInJUnit(strings.Join(lines, "\n")), inertInJUnit(probe.Report.Extra.Stderr)
+	test.Stdout, test.Stderr = inertInJUnit(strings.Join(lines, "\n")), inertInJUnit(stderr)
 
-	outcome := &junitOutcome{Text: inertInJUnit(probe.explanation())}
-	if failures := probe.Failures(); len(failures) > 0 {
+	// GitLab shows only this text.
+	text := probe.explanationInFull()
+	if stderr != "" {
+		text += "\nthe end of stderr:\n" + stderr
+	}
+	outcome := &junitOutcome{Text: inertInJUnit(text)}
+	if failures := slices.DeleteFunc(probe.Failures(), func(f result.Finding) bool { return Status(f.Verdict) != probe.Status }); len(failures) > 0 {
 		outcome.Message, outcome.Type = visible(failures[0].Headline()), visible(string(failures[0].Cause))
 	}
 	switch {
+	case probe.Status == Unjudged:
+		test.Skipped = &junitOutcome{Message: visible("unjudged: " + probe.Note())}
 	case probe.Status == Warn:
-		test.Skipped = &junitOutcome{Message: visible(probe.Waiver()), Text: outcome.Text}
+		test.Skipped = &junitOutcome{Message: visible(probe.Note()), Text: outcome.Text}
 	case probe.Status == Fail && (outcome.Type == string(result.SetUp) || outcome.Type == string(result.BadScript)):
 		test.Error = outcome
 	case probe.Status == Fail:

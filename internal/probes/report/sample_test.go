@@ -41,6 +41,7 @@ func passing(name string, anchors ...string) *result.Report {
 			{AtMs: 160, Kind: result.Asked, Name: "handle"},
 		}},
 	}
+	r.Subjects, r.Engine.Kind = []result.Subject{r.Subject}, result.WithSubject
 	for _, anchor := range anchors {
 		r.Results = append(r.Results, result.Result{Anchor: anchor, Verdict: result.Pass, Detail: "it holds"})
 	}
@@ -51,6 +52,9 @@ func failing(r *result.Report, anchor string, cause result.Cause) *result.Report
 	r.Extra.Failures = append(r.Extra.Failures, result.Failure{
 		Result: len(r.Results), Cause: cause, Check: "one charge", Expected: "1", Seen: "2", File: "rcf/" + r.Probe + ".txtar", Line: 7,
 	})
+	if cause != result.BrokenRule {
+		anchor = result.NoAnchor
+	}
 	r.Results, r.Verdict = append(r.Results, result.Result{Anchor: anchor, Verdict: result.Fail, Detail: "one charge: saw 2"}), result.Fail
 	return r
 }
@@ -58,6 +62,7 @@ func failing(r *result.Report, anchor string, cause result.Cause) *result.Report
 func waived(r *result.Report) *result.Report {
 	r.Verdict, r.Results[len(r.Results)-1].Verdict = result.Warn, result.Warn
 	r.Extra.Waiver = &result.Waiver{Probe: r.ID(), Reason: "being rewritten", Expires: "2027-01-01"}
+	r.Results[len(r.Results)-1].Waiver = r.Extra.Waiver
 	return r
 }
 
@@ -74,7 +79,7 @@ func saying(text string) report.Summary {
 	for _, r := range reports {
 		failure := &r.Extra.Failures[0]
 		failure.Check, failure.Expected, failure.Seen, failure.Criterion, failure.File = text, text, text, text, text
-		r.Subject.Name, r.Extra.Stderr = text, text
+		r.Subjects[0].Name, r.Extra.Stderr = text, text
 		r.Extra.History = append(r.Extra.History, result.Entry{AtMs: 170, Kind: result.Logged, Name: text, Process: text, Data: data})
 	}
 	reports[1].Extra.Waiver.Reason = text

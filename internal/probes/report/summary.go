@@ -21,7 +21,7 @@ const (
 	Stale Status = "stale"
 	// NotRun is a probe with no report.
 	NotRun Status = "notRun"
-	// Unjudged is a criterion whose probe has not run, or could not get to the end.
+	// Unjudged is a probe that made no check, or a criterion of which something was not checked.
 	Unjudged Status = "unjudged"
 	// Uncovered is a criterion that no probe names.
 	Uncovered Status = "uncovered"
@@ -149,12 +149,12 @@ func (p Probe) statusOf(anchor string) Status {
 		return Stale
 	}
 	status := Uncovered
-	for _, check := range p.Checks() {
+	for _, finding := range p.Findings() {
 		switch {
-		case check.Cause == result.SetUp || check.Cause == result.BadScript:
+		case finding.Cause == result.SetUp || finding.Cause == result.BadScript || finding.Cause == result.Changed:
 			status = worse(status, Unjudged)
-		case check.Anchor == anchor && check.Cause != result.BadWaiver:
-			status = worse(status, check.Status)
+		case finding.Anchor == anchor:
+			status = worse(status, Status(finding.Verdict))
 		}
 	}
 	if status == Uncovered {
@@ -184,8 +184,16 @@ func (s Summary) probesOf(b Blueprint) []Probe {
 	return slices.DeleteFunc(slices.Clone(b.Probes), func(p Probe) bool { return s.OfRun && p.Status == NotRun })
 }
 
-// OK reports whether there are probes, and each has a current report that passes or is waived.
+// JudgedSomething reports whether a current report has a verdict on a rule. If some probes need a subject, it must be one of theirs.
+func (s Summary) JudgedSomething() bool {
+	needsSubject := func(p Probe) bool { return p.Report.Engine.Kind == result.WithSubject }
+	current := s.current()
+	anyNeeds := slices.ContainsFunc(current, needsSubject)
+	return slices.ContainsFunc(current, func(p Probe) bool { return p.Status != Unjudged && needsSubject(p) == anyNeeds })
+}
+
+// OK reports whether each probe has a current report that does not fail, and something was judged.
 func (s Summary) OK() bool {
 	tally := s.ProbeTally()
-	return tally.Total() > 0 && tally[Pass]+tally[Warn] == tally.Total()
+	return tally[Fail]+tally[Stale]+tally[NotRun] == 0 && s.JudgedSomething()
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 // A Tally counts by status.
@@ -17,6 +19,33 @@ func (s Summary) ProbeTally() Tally {
 		tally[probe.Status]++
 	}
 	return tally
+}
+
+// Counts reads as "4 passed, 1 failed (3 checks unjudged)".
+func (s Summary) Counts() string {
+	tally := s.ProbeTally()
+	text := strconv.Itoa(tally[Pass]) + " passed"
+	for _, status := range []Status{Warn, Fail, Unjudged} {
+		if tally[status] > 0 {
+			text += ", " + strconv.Itoa(tally[status]) + " " + map[Status]string{Warn: "waived", Fail: "failed", Unjudged: "unjudged"}[status]
+		}
+	}
+	if unjudged := s.UnjudgedChecks(); unjudged > 0 {
+		text += " (" + count(unjudged, "check") + " unjudged)"
+	}
+	return text
+}
+
+// UnjudgedChecks counts those of the current reports.
+func (s Summary) UnjudgedChecks() (n int) {
+	for _, probe := range s.current() {
+		for _, found := range probe.Report.Results {
+			if found.Verdict == result.Unjudged {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // CriterionTally counts the criteria of all blueprints.

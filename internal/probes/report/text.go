@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/escape"
@@ -9,6 +10,13 @@ import (
 // visible escapes control and text-direction characters, except for line ends and tabs.
 func visible(text string) string {
 	return escape.Controls(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // clip shortens text to about limit bytes.

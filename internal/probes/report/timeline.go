@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
@@ -37,7 +38,7 @@ type row struct {
 	// Tone is bad for a failure, and open for a request that was never answered.
 	Tone                string
 	Name, Process, Gist string
-	Data                []Fact
+	Data                []result.Fact
 }
 
 // requests maps each kind of answer to the kind that it answers.
@@ -88,7 +89,7 @@ func newRow(entry result.Entry) row {
 		r.Lane, label = "log", "record"
 	case result.Asked, result.Replied:
 		r.Lane = "handler"
-	case result.Process, result.Ran:
+	case result.Process, result.Ran, result.Part:
 		r.Lane, label = "process", "details"
 	}
 	if _, isAnswer := requests[entry.Kind]; isAnswer {
@@ -124,7 +125,7 @@ func (r *row) leaveOpen(end int64) {
 
 func (r *row) show(label string, data jsondoc.Raw) {
 	if !isEmpty(data) {
-		r.Data = append(r.Data, Fact{label, clip(string(bytes.TrimSpace(jsondoc.Format(data))), longestData)})
+		r.Data = append(r.Data, result.Fact{Label: label, Text: clip(string(bytes.TrimSpace(jsondoc.Format(data))), longestData)})
 	}
 }
 
@@ -159,8 +160,8 @@ func gist(data jsondoc.Raw) string {
 // place scales the rows to an axis that ends at end, and gives that a few round ticks.
 // The axis leaves out the subject's start, which can take far longer than all that follows.
 func (t *timeline) place(end int64) {
-	if len(t.Rows) > 2 && t.Rows[1].Name == "initialize" && t.Rows[1].Tone == "" {
-		t.OriginMs = min(max(t.Rows[1].AtMs+t.Rows[1].TookMs, 0), end-1)
+	if at := slices.IndexFunc(t.Rows, func(r row) bool { return r.Lane != "process" }); at > 0 && at < len(t.Rows)-1 && t.Rows[at].Name == "initialize" && t.Rows[at].Tone == "" {
+		t.OriginMs = min(max(t.Rows[at].AtMs+t.Rows[at].TookMs, 0), end-1)
 	}
 	span := end - t.OriginMs
 	percent := func(at int64) float64 { return math.Round(1e4*float64(max(at-t.OriginMs, 0))/float64(span)) / 100 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,10 +48,25 @@ func Load(files fs.FS, name string) (*Report, error) {
 	if err := json.Unmarshal(jsondoc.Text(raw), &report, jsontext.AllowDuplicateNames(true)); err != nil {
 		return nil, err
 	}
-	if report.Verdict != Pass && report.Verdict != Warn && report.Verdict != Fail {
-		return nil, errors.New("its aggregateVerdict is not pass, warn or fail")
+	if !slices.Contains(byPrecedence, report.Verdict) {
+		return nil, errors.New("its aggregateVerdict is not pass, warn, fail or unjudged")
+	}
+	if report.Extra.Format == 1 {
+		report.upgrade()
 	}
 	return &report, nil
+}
+
+// upgrade fills in what format 1 left implicit: it had at most one subject, and one waiver for the whole probe.
+func (r *Report) upgrade() {
+	if r.Subject.Kind != NoSubject {
+		r.Subjects = []Subject{r.Subject}
+	}
+	for i := range r.Results {
+		if r.Results[i].Verdict == Warn {
+			r.Results[i].Waiver = r.Extra.Waiver
+		}
+	}
 }
 
 // Save writes the report under a project's root, whole or not at all.

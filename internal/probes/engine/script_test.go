@@ -1,4 +1,4 @@
-package probes
+package engine
 
 import (
 	"strings"
@@ -7,17 +7,25 @@ import (
 
 const opening = "anchor AC-1\n"
 
-func parseSample(text string) script {
-	return parseScript("p.txtar", []byte(text), []string{"AC-1"}, nil)
+// sampleLanguage has a family with the shape of a real one.
+var sampleLanguage = NewLanguage(&Family{Name: "subject", Judges: "jobs", Commands: map[string]Command{
+	"run":           {Usage: "PROGRAM [ARG...]", Least: 1, Most: Any},
+	"subject start": {Most: 1},
+	"subject kill":  {Most: 1, After: "subject start"},
+	"call":          {Least: 1, Most: 2, Expressions: []int{1}, After: "subject start"},
+}})
+
+func parseSample(text string) *Script {
+	return sampleLanguage.Parse("p.txtar", []byte(text), []string{"AC-1"}, sampleLanguage.Definitions())
 }
 
 func TestWords(t *testing.T) {
 	s := parseSample("\n# Two\n#   lines.\n\n# Not this.\n" + opening + "check 'it''s # so' '1 ==\n  1' # why\n\trun a#b '' \n")
-	if s.faults != nil || s.description != "Two lines." || len(s.steps) != 3 {
+	if s.Faults != nil || s.Description != "Two lines." || len(s.parts[0].lines) != 3 {
 		t.Fatalf("read %+v", s)
 	}
-	check, run := s.steps[1], s.steps[2]
-	if check.arg(0) != "it's # so" || check.arg(1) != "1 ==\n  1" {
+	check, run := s.parts[0].lines[1], s.parts[0].lines[2]
+	if check.args[0].text != "it's # so" || check.args[1].text != "1 ==\n  1" {
 		t.Errorf("the check is %+v", check.args)
 	}
 	if want := (word{"a#b", false, 9, 6}); run.args[0] != want || len(run.args) != 2 {
@@ -40,14 +48,17 @@ func TestMistakes(t *testing.T) {
 		opening + "keep a-b 1":                     "cannot be a variable's name",
 		opening + "call start":                     "call needs a subject",
 		opening + "[clock] check a true":           "[clock] needs a subject",
-		opening + "[clock check a true":            "this is no condition",
-		opening + "-- a.txt -- \n":                 "this line starts no file",
-		opening + "subject stop":                   "write subject start",
+		opening + "[clock check a true":            "this is not a condition",
+		opening + "-- a.txt -- \n":                 "this line does not start a file",
+		opening + "subject stop":                   `did you mean "subject start"?`,
+		opening + "subject start\npart b\ncall x":  "call needs a subject",
+		opening + "[$a] check a true":              "nothing is kept as a",
+		opening + "keep a 1\n[$a] part b":          "a part cannot have a condition",
 		opening + "check a true\n-- ../out --\n":   "is not inside the scratch folder",
 		opening + "check a true\n-- a.jq --\ndef;": "a.jq: unexpected token",
 		strings.Repeat("#", maxScriptBytes+1):      "larger than 1 MiB",
 	} {
-		if got := parseSample(text).faults.Error(); !strings.Contains(got, want) {
+		if got := parseSample(text).Faults.Error(); !strings.Contains(got, want) {
 			t.Errorf("%.60q: got %q, want %q", text, got, want)
 		}
 	}
@@ -60,21 +71,21 @@ func FuzzScript(f *testing.F) {
 	f.Add("\n-- --")
 	f.Fuzz(func(t *testing.T, text string) {
 		s := parseSample(text)
-		for _, fault := range s.faults {
+		for _, fault := range s.Faults {
 			if fault.Line > strings.Count(text, "\n")+1 || fault.Fix == "" {
 				t.Errorf("the fault is %+v", fault)
 			}
 		}
-		if s.faults != nil {
+		if s.Faults != nil {
 			return
 		}
-		if s.anchors == nil {
+		if s.Anchors == nil {
 			t.Error("a script without an anchor was accepted")
 		}
-		for _, step := range s.steps {
-			for _, query := range step.queries {
-				if _, err := compile(query, s.definitions, s.variables, nil); err != nil {
-					t.Errorf("%s was accepted: %v", query, err)
+		for _, line := range s.parts[len(s.parts)-1].lines {
+			for _, expression := range line.expressions {
+				if _, err := compile(expression.query, s.definitions, s.variables, nil); err != nil {
+					t.Errorf("%s was accepted: %v", expression.query, err)
 				}
 			}
 		}

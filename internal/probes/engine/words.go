@@ -1,8 +1,10 @@
-package probes
+package engine
 
 import (
 	"errors"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // A word is one argument of a script's command.
@@ -89,4 +91,27 @@ func openingComment(script string) string {
 		words = append(words, strings.Fields(text)...)
 	}
 	return strings.Join(words, " ")
+}
+
+func texts(words []word) []string {
+	all := make([]string, len(words))
+	for i, w := range words {
+		all[i] = w.text
+	}
+	return all
+}
+
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\w+|\$\{[\w.-]+\}`) })
+
+// expand replaces $NAME and ${NAME} in a word that is not quoted. An unknown name stays as it is, for a shell to see.
+func (w word) expand(lookUp func(name string) (string, bool)) string {
+	if w.quoted || !strings.Contains(w.text, "$") {
+		return w.text
+	}
+	return reference().ReplaceAllStringFunc(w.text, func(match string) string {
+		if text, known := lookUp(strings.Trim(match, "${}")); known {
+			return text
+		}
+		return match
+	})
 }

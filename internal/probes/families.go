@@ -1,0 +1,17 @@
+package probes
+
+import (
+	"sync"
+
+	"github.com/rcf/rcf/internal/probes/command"
+	"github.com/rcf/rcf/internal/probes/engine"
+	"github.com/rcf/rcf/internal/probes/stdio"
+)
+
+// language has every family. Of two that judge the same, users are pointed to the earlier one first.
+var language = sync.OnceValue(func() *engine.Language {
+	return engine.NewLanguage(
+		command.Family(),
+		stdio.Family(),
+	)
+})
