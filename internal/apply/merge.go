@@ -25,7 +25,7 @@ func (s Sides) Overlap() string {
 	return ""
 }
 
-// check refuses a selector that matches none of the contested fields, lest a slip hand one to the other side.
+// check refuses a selector that matches none of the contested fields, so that a typo cannot give one to the other side.
 func (s Sides) check(contested []Clash) error {
 	for _, selector := range slices.Concat(s.Ours, s.Theirs) {
 		matches := func(c Clash) bool { return reach([]string{selector}, c.ID, c.Field) > 0 }
@@ -36,7 +36,7 @@ func (s Sides) check(contested []Clash) error {
 		for i, clash := range contested {
 			names[i] = clash.ID + ":" + string(clash.Field)
 		}
-		return diag.Inputf("%q is no field that both changed; %s", selector, diag.Suggest(selector, names, "name one such as "+names[0]))
+		return diag.Inputf("%q does not match a field that both sides changed; %s", selector, diag.Suggest(selector, names, "name one such as "+names[0]))
 	}
 	return nil
 }
@@ -175,6 +175,7 @@ func (m *merger) array(field diag.Field, base, ours, theirs jsondoc.Raw) (jsondo
 		if identity == "" && bothReworded(b, o, t) {
 			break
 		}
+		o, t = o.withRenames(b, t, identity), t.withRenames(b, o, identity)
 		items := []jsondoc.Raw{}
 		for _, member := range m.members(b, o, t, func(key string) diag.Field { return field + diag.Field("["+key+"]") }) {
 			items = append(items, member.Value)

@@ -25,10 +25,18 @@ func TestMerge(t *testing.T) {
 			`{"version":"1.0.0","updatedAt":"2026-01-01T00:00:00Z"}`, `{"version":"1.10.0","updatedAt":"2026-02-01T00:00:00Z"}`,
 			`{"version":"1.9.0","updatedAt":"2026-03-01T00:00:00Z"}`, `{"version":"1.10.0","updatedAt":"2026-03-01T00:00:00Z"}`,
 		},
-		"large numbers keep their digits":    {`{"a":1}`, `{"a":1,"n":9007199254740993}`, `{"a":2}`, `{"a":2,"n":9007199254740993}`},
-		"one word reworded twice clashes":    {`["a"]`, `["ours"]`, `["theirs"]`, ""},
-		"an edit of what is dropped clashes": {`[{"id":"a","x":1}]`, `[{"id":"a","x":2}]`, `[]`, ""},
-		"one new id, twice, clashes":         {`[]`, `[{"id":"a","x":1}]`, `[{"id":"a","x":2}]`, ""},
+		"large numbers keep their digits":       {`{"a":1}`, `{"a":1,"n":9007199254740993}`, `{"a":2}`, `{"a":2,"n":9007199254740993}`},
+		"a deletion against a rename clashes":   {`["a","pci","z"]`, `["a","z"]`, `["a","pci-dss","z"]`, ""},
+		"a rename against a deletion clashes":   {`["a","pci","z"]`, `["a","cards","z"]`, `["a","z"]`, ""},
+		"a renamed word that moves clashes":     {`["pci","z"]`, `["z"]`, `["z","pci-dss"]`, ""},
+		"a new id on a deleted item clashes":    {`[{"id":"a","x":1}]`, `[]`, `[{"id":"b","x":1}]`, ""},
+		"a new name on a deleted item clashes":  {`[{"name":"a","x":1}]`, `[]`, `[{"name":"b","x":2}]`, ""},
+		"both delete, and one adds elsewhere":   {`["pci","z"]`, `["z"]`, `["z","gdpr"]`, `["z","gdpr"]`},
+		"both delete, and one adds a criterion": {`[{"id":"a","x":1}]`, `[]`, `[{"id":"b","x":2}]`, `[{"id":"b","x":2}]`},
+		"both rename alike":                     {`["pci"]`, `["pci-dss","a"]`, `["pci-dss"]`, `["pci-dss","a"]`},
+		"one word reworded twice clashes":       {`["a"]`, `["ours"]`, `["theirs"]`, ""},
+		"an edit of what is dropped clashes":    {`[{"id":"a","x":1}]`, `[{"id":"a","x":2}]`, `[]`, ""},
+		"one new id, twice, clashes":            {`[]`, `[{"id":"a","x":1}]`, `[{"id":"a","x":2}]`, ""},
 	} {
 		merged, clashes := merge(jsondoc.Raw(c.base), jsondoc.Raw(c.ours), jsondoc.Raw(c.theirs), Sides{})
 		if (clashes != nil) != (c.want == "") || clashes == nil && string(merged) != c.want {

@@ -10,15 +10,25 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-// A Fetch loads the blueprint that an origin holds now.
-type Fetch func(context.Context, project.Origin) (*blueprint.Blueprint, project.Origin, error)
+// Sources reaches the places that blueprints came from.
+type Sources interface {
+	// Follow loads the blueprint that an origin holds now.
+	Follow(context.Context, project.Origin) (*blueprint.Blueprint, project.Origin, error)
+	// NewerTag returns the highest release after the one that an origin is pinned to, or "".
+	NewerTag(context.Context, project.Origin) (string, error)
+}
 
-// Follow loads the current version of an applied blueprint from its origin.
-func Follow(ctx context.Context, fetch Fetch, applied *project.Applied) (Source, error) {
-	if applied.Origin() == (project.Origin{}) {
+// Follow loads the current version of an applied blueprint from its origin. With a ref, it loads that tag, branch or commit instead.
+func Follow(ctx context.Context, sources Sources, applied *project.Applied, ref string) (Source, error) {
+	origin := applied.Origin()
+	switch {
+	case origin == project.Origin{}:
 		return Source{}, diag.Inputf("its source is not known; add it again from its current location")
+	case ref != "" && origin.Kind != project.FromGit:
+		return Source{}, diag.Inputf("--to needs a git source, and %s came from the %s %s; to move it to git, add it as git+URL#%s", applied.Slug, origin.Kind, origin, ref)
 	}
-	bp, origin, err := fetch(ctx, applied.Origin())
+	origin.Ref = cmp.Or(ref, origin.Ref)
+	bp, origin, err := sources.Follow(ctx, origin)
 	if err == nil && bp.Slug != applied.Slug {
 		return Source{}, diag.Inputf("%s now contains %q; add %s again from its current location", origin, bp.Slug, applied.Slug)
 	}
@@ -26,14 +36,14 @@ func Follow(ctx context.Context, fetch Fetch, applied *project.Applied) (Source,
 }
 
 // FetchOriginal fetches the commit that a blueprint was applied from, if its copy has lost files that
-// cannot be found nearer by. It returns nil otherwise, and if the fetch fails.
-func FetchOriginal(ctx context.Context, fetch Fetch, applied *project.Applied) blueprint.Files {
+// cannot be found locally. It returns nil otherwise, and if the fetch fails.
+func FetchOriginal(ctx context.Context, sources Sources, applied *project.Applied) blueprint.Files {
 	if applied.Copy() == nil || applied.Origin().Kind == "" || applied.Copy().IsRecoverable() {
 		return nil
 	}
 	origin := applied.Origin()
 	origin.Ref = cmp.Or(origin.Commit, origin.Ref)
-	if bp, _, err := fetch(ctx, origin); err == nil {
+	if bp, _, err := sources.Follow(ctx, origin); err == nil {
 		return bp.Files
 	}
 	return nil
@@ -54,23 +64,57 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 	return ""
 }
 
-// NewerVersion returns the version that an update would apply, or nil. The note says why it could not check.
-func NewerVersion(ctx context.Context, fetch Fetch, applied *project.Applied, offline bool) (*blueprint.Blueprint, string) {
-	switch {
-	case applied.StandIn() == project.ShelfNamesake:
-		return nil, "its source is missing, so its edits are unknown; its capabilities and probes come from the shelf blueprint with the same name"
-	case applied.StandIn() == project.NotFound:
-		return nil, "its source is missing, so its edits and capabilities are unknown"
-	case offline && applied.Origin().Kind == project.FromGit:
-		return nil, "its source was not fetched"
+// A Tag is a later release in a pinned blueprint's repository.
+type Tag struct {
+	Name string `json:"name"`
+	// Version is the blueprint's at that tag. It is empty if the blueprint cannot be read there.
+	Version string `json:"version,omitzero"`
+	// Unchanged is set if the blueprint is no newer there, as when the tag is for something else in the repository.
+	Unchanged bool `json:"unchanged,omitzero"`
+}
+
+// NewerTag returns the release that a pinned blueprint could move to, or nil.
+func NewerTag(ctx context.Context, sources Sources, applied *project.Applied) *Tag {
+	name, _ := sources.NewerTag(ctx, applied.Origin()) // following the origin fails in the same way, and reports it
+	if name == "" {
+		return nil
 	}
-	source, err := Follow(ctx, fetch, applied)
+	tag := &Tag{Name: name}
+	if source, err := Follow(ctx, sources, applied, name); err == nil {
+		if source.Origin.Commit == applied.Origin().Commit || blueprint.CompareVersions(source.Version, applied.Version) < 0 {
+			return nil
+		}
+		tag.Version, tag.Unchanged = source.Version, !applied.IsUpdate(source.Blueprint)
+	}
+	return tag
+}
+
+// An Upstream is what an applied blueprint's source has now.
+type Upstream struct {
+	// Newer is the version that an update would apply, or nil.
+	Newer *blueprint.Blueprint
+	Tag   *Tag
+	// Unknown says why the source could not be checked, or is "".
+	Unknown string
+}
+
+// CheckUpstream looks at an applied blueprint's source.
+func CheckUpstream(ctx context.Context, sources Sources, applied *project.Applied) Upstream {
+	switch applied.StandIn() {
+	case project.NotFound:
+		return Upstream{Unknown: "its source is missing, so its edits and capabilities are unknown"}
+	case project.ShelfNamesake:
+		return Upstream{Unknown: "its source is missing, so its edits are unknown; its capabilities and probes come from the shelf blueprint with the same name"}
+	}
+	source, err := Follow(ctx, sources, applied, "")
 	if err != nil {
 		firstLine, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, "could not check for a newer version: " + firstLine
+		return Upstream{Unknown: "could not check for a newer version: " + firstLine}
 	}
+	applied.Copy().Recover(source.Files)
+	upstream := Upstream{Tag: NewerTag(ctx, sources, applied)}
 	if applied.IsUpdate(source.Blueprint) {
-		return source.Blueprint, ""
+		upstream.Newer = source.Blueprint
 	}
-	return nil, ""
+	return upstream
 }

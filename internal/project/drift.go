@@ -80,6 +80,16 @@ func (d Drift) Diff() string {
 	return udiff.Unified(label("a/", d.From), label("b/", d.To), from, to)
 }
 
+// AddedLines returns the lines that To has and From does not.
+func (d Drift) AddedLines() string {
+	from, to := string(jsondoc.Text(d.From)), string(jsondoc.Text(d.To))
+	var added strings.Builder
+	for _, edit := range udiff.Lines(from, to) {
+		added.WriteString(edit.New)
+	}
+	return strings.TrimSpace(added.String())
+}
+
 // Drift compares an applied blueprint's files with their originals. Layout, key order and line endings do not count.
 func (p *Project) Drift(a *Applied) []Drift {
 	originals := a.Originals(p.Pristine(a))

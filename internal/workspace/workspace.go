@@ -17,6 +17,7 @@ import (
 	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -38,7 +39,16 @@ type Options struct {
 }
 
 // FindRoot returns the nearest folder that holds a project, from the absolute path start upward.
+// If start is a symlink into a project, it finds that project.
 func FindRoot(start string) (root string, found bool) {
+	root, found = findUpward(start)
+	if realRoot, ok := findUpward(source.RealPath(start)); ok && (!found || source.RealPath(root) != realRoot) {
+		return realRoot, true
+	}
+	return root, found
+}
+
+func findUpward(start string) (root string, found bool) {
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if HasProject(dir) {
 			return dir, true

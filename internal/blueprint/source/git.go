@@ -3,12 +3,13 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/blueprint"
 )
@@ -53,70 +54,77 @@ func (f Finder) storedGitLocation(location string) string {
 	return location
 }
 
-func (f Finder) fromGit(ctx context.Context, origin Origin) (*blueprint.Blueprint, Origin, error) {
+// Caching returns a finder that clones each remote once, and a function that deletes the clones.
+func (f Finder) Caching() (caching Finder, done func()) {
+	if f.clones != nil {
+		return f, func() {}
+	}
+	f.clones = &clones{}
+	return f, f.clones.remove
+}
+
+func (f Finder) fromGit(ctx context.Context, origin Origin) (bp *blueprint.Blueprint, fetched Origin, err error) {
+	if path.Base(origin.Subdir) == blueprint.DefinitionFile {
+		origin.Subdir = strings.TrimSuffix(path.Dir(origin.Subdir), ".")
+	}
+	err = f.WithGit(ctx, origin, func(folder fs.FS, origin Origin) (err error) {
+		fetched = origin
+		bp, err = blueprint.Load(origin.String(), folder)
+		return err
+	})
+	return bp, fetched, err
+}
+
+// WithGit calls use with the folder that a git origin names, and with the origin as it should be recorded.
+func (f Finder) WithGit(ctx context.Context, origin Origin, use func(folder fs.FS, fetched Origin) error) error {
+	return f.withClone(ctx, origin, func(clones *clones, from *clone, origin Origin) error {
+		dir, err := clones.checkOut(ctx, from, origin.Commit, filepath.FromSlash(origin.Subdir))
+		if err != nil {
+			return fetchError(ctx, origin, err)
+		}
+		// The folder is opened through the checkout, so that no symlink leads out of that.
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		folder, err := root.OpenRoot(filepath.FromSlash(cmp.Or(origin.Subdir, ".")))
+		if err != nil {
+			return diag.Inputf("%s: the repository has no such folder; name the one that holds a %s", origin, blueprint.DefinitionFile)
+		}
+		defer folder.Close()
+		return use(folder.FS(), origin)
+	})
+}
+
+func (f Finder) withClone(ctx context.Context, origin Origin, use func(*clones, *clone, Origin) error) error {
 	remote := origin.Location
 	origin.Location = redact.URL(remote)
 	switch {
-	case remote == "" || remote[0] == '-' || strings.HasPrefix(origin.Ref, "-") || strings.HasPrefix(origin.Ref, "+"):
-		return refuse("%s is not a git source; write git+URL[#ref][:subdir]", origin)
+	case remote == "" || remote[0] == '-' || strings.HasPrefix(origin.Ref, "-") || strings.HasPrefix(origin.Ref, "+") || strings.ContainsAny(origin.Ref, ": "):
+		return diag.Inputf("%s is not a git source; write git+URL[#ref][:subdir]", origin)
 	case origin.Subdir != "" && blueprint.Escapes(origin.Subdir):
-		return refuse("%s names a folder outside the repository; give a path inside it", origin)
+		return diag.Inputf("%s names a folder outside the repository; give a path inside it", origin)
 	case isLocalPath(remote):
 		remote = f.Locate(remote)
 		origin.Location = f.portable(remote)
 	}
-	dir, err := os.MkdirTemp("", "rcf-git-")
+	f, done := f.Caching()
+	defer done()
+	from, commit, err := f.clones.find(ctx, repository{remote: remote}, origin.Ref)
 	if err != nil {
-		return nil, origin, err
+		return fetchError(ctx, origin, err)
 	}
-	defer os.RemoveAll(dir)
-	if origin.Commit, err = (checkout{repository{dir: dir, remote: remote}}).fetch(ctx, cmp.Or(origin.Ref, "HEAD")); err != nil {
-		if ctx.Err() != nil {
-			return nil, origin, ctx.Err()
-		}
-		return refuse("%s cannot be fetched: %v", origin, err)
-	}
-	if path.Base(origin.Subdir) == blueprint.DefinitionFile {
-		origin.Subdir = strings.TrimSuffix(path.Dir(origin.Subdir), ".")
-	}
-	// The folder is opened through the checkout, so that no symlink leads out of that.
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, origin, err
-	}
-	defer root.Close()
-	folder, err := root.OpenRoot(filepath.FromSlash(cmp.Or(origin.Subdir, ".")))
-	if err != nil {
-		return refuse("%s: the repository has no such folder; name the one that holds a %s", origin, blueprint.DefinitionFile)
-	}
-	defer folder.Close()
-	bp, err := blueprint.Load(origin.String(), folder.FS())
-	return bp, origin, err
+	origin.Commit = commit
+	return use(f.clones, from, origin)
 }
 
-// A checkout is an empty folder to fetch one commit of a remote into.
-type checkout struct{ repository }
+func fetchError(ctx context.Context, origin Origin, cause error) error {
+	return cmp.Or(ctx.Err(), diag.Inputf("%s cannot be fetched: %v", origin, cause))
+}
 
-// fetch checks out a ref, and returns its commit.
-func (c checkout) fetch(ctx context.Context, ref string) (string, error) {
-	if _, err := c.git(ctx, "init", "--quiet", "--template="); err != nil {
-		return "", err
-	}
-	commit := "FETCH_HEAD"
-	if _, shallowErr := c.git(ctx, "fetch", "--quiet", "--depth=1", "--", c.remote, ref); shallowErr != nil {
-		// A short commit id, or a plain file server, needs the whole history.
-		if _, err := c.git(ctx, "fetch", "--quiet", "--tags", "--", c.remote, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD"); err != nil {
-			return "", shallowErr
-		}
-		commit = ref
-		if _, err := c.git(ctx, "rev-parse", "--verify", "origin/"+ref); err == nil {
-			commit = "origin/" + ref
-		}
-	}
-	commit, err := c.git(ctx, "rev-parse", "--verify", commit+"^{commit}")
-	if err != nil {
-		return "", fmt.Errorf("it has no branch, tag or commit %q", ref)
-	}
-	_, err = c.git(ctx, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit)
-	return commit, err
+// looksLikeSSH recognises user@host:path and host.example:path, which git takes as ssh addresses.
+func looksLikeSSH(typed string) bool {
+	host, _, found := strings.Cut(typed, ":")
+	return found && len(host) > 1 && !isLocalPath(typed) && (strings.ContainsAny(host, "@.") || strings.Contains(typed, ".git"))
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/rcf/rcf/internal/base/redact"
@@ -35,4 +36,29 @@ func FuzzGitSource(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestNewestAfter(t *testing.T) {
+	tags := strings.Fields("v1 v1.0.0 v1.9.0 v1.10.0 v2.0.0-rc.1 20260101 latest billing/v1.0.0 billing/v3.0.0 tax-1.0.0 tax-1.02.0 s3-v1.0.0 s3-v1.1.0")
+	for pin, want := range map[string]string{
+		"v1.0.0": "v1.10.0", "1.9.0": "v1.10.0", "v1.10.0": "", "v2.0.0-alpha": "v2.0.0-rc.1", "latest": "",
+		"billing/v1.0.0": "billing/v3.0.0", "tax-1.0.0": "tax-1.02.0", "s3-v1.0.0": "s3-v1.1.0", "v1": "",
+	} {
+		if got := newestAfter(pin, tags); got != want {
+			t.Errorf("after %s: got %q, want %q", pin, got, want)
+		}
+	}
+}
+
+func TestSubmoduleURL(t *testing.T) {
+	for parent, want := range map[string]string{
+		"https://example.com/team/a.git":  "https://example.com/team/b.git",
+		"https://example.com/team/a.git/": "https://example.com/team/b.git",
+		"git@example.com:a.git":           "git@example.com:b.git",
+		"file:///srv/a":                   "file:///srv/b.git",
+	} {
+		if got := relativeTo(parent, "../b.git"); got != want {
+			t.Errorf("%s: got %s, want %s", parent, got, want)
+		}
+	}
 }

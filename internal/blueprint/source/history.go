@@ -11,10 +11,13 @@ import (
 	"github.com/rcf/rcf/internal/blueprint"
 )
 
+// patience limits a look at the project's own repository, which rcf can do without.
+const patience = 20 * time.Second
+
 // Committed yields what a folder of a project held in the project's own git repository: in the
 // index, then in each of the last commits that changed it. It yields nothing outside a repository.
 func Committed(root, folder string) iter.Seq[blueprint.Files] {
-	const mostCommits, patience = 20, 20 * time.Second
+	const mostCommits = 20
 	return func(yield func(blueprint.Files) bool) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
@@ -58,4 +61,16 @@ func (r repository) readBlobs(ctx context.Context, listing string, column int, f
 		}
 	}
 	return files
+}
+
+// Ignored returns those of a project's files that its git repository ignores. They need not exist yet.
+func Ignored(root string, files []string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	repo := repository{dir: root, env: []string{"GIT_LITERAL_PATHSPECS=0"}}
+	output, _ := repo.run(ctx, strings.NewReader(strings.Join(files, "\x00")), "check-ignore", "--stdin", "-z") // it fails if there are none
+	return strings.FieldsFunc(output.String(), func(r rune) bool { return r == 0 })
 }

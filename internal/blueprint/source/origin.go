@@ -50,17 +50,24 @@ func Resolve(root, stored string) string {
 	if filepath.IsAbs(native) {
 		return native
 	}
-	// The root may have been entered through a symlink, and ".." is relative to the real folder.
-	return filepath.Join(realPath(root), native)
+	return Join(root, native)
 }
 
-// realPath follows the symlinks in the part of a path that exists.
-func realPath(path string) string {
+// Join is [filepath.Join] for a folder that may have been entered through a symlink: ".." starts from the real folder.
+func Join(folder, relative string) string {
+	if !filepath.IsLocal(relative) {
+		folder = RealPath(folder)
+	}
+	return filepath.Join(folder, relative)
+}
+
+// RealPath follows the symlinks in the part of a path that exists.
+func RealPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
 }

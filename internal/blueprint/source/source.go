@@ -19,6 +19,8 @@ type Finder struct {
 	Root string
 	// Locate makes a path that the user typed absolute.
 	Locate func(typed string) string
+
+	clones *clones
 }
 
 // Find loads the blueprint that a user named.
@@ -40,6 +42,8 @@ func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, O
 		return refuse("%s is not a source: @stock/ is the only scope; name a folder or git+URL instead", typed)
 	case strings.HasPrefix(slug, "//"):
 		return refuse("a URL needs git+ before it: git+%s", redact.URL(typed))
+	case looksLikeSSH(typed):
+		return refuse("a git address needs git+ before it: git+%s", redact.URL(typed))
 	case len(prefix) > 1 && blueprint.IsKebab(prefix) && blueprint.IsKebab(slug):
 		return refuse("%s names a library of rcf-lite, which rcf does not read; name the blueprint's folder or git+URL instead", typed)
 	}
@@ -102,17 +106,23 @@ func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, Origin, err
 	return bp, Origin{Kind: FromPath, Location: f.portable(path)}, err
 }
 
-// portable spells a path from the project's root if the two travel together, and in full otherwise.
+// portable returns a path from the project's root if both are in one repository, and an absolute path otherwise.
 func (f Finder) portable(path string) string {
-	top := f.Root
-	for dir := f.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	root := RealPath(f.Root)
+	top := root
+	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			top = dir
 			break
 		}
 	}
-	if inside, err := filepath.Rel(top, path); err == nil && filepath.IsLocal(inside) {
-		path, _ = filepath.Rel(f.Root, path) // both are under top
+	// The path may go through a symlink inside the project, which every clone has too.
+	if isWithin(f.Root, path) {
+		path, _ = filepath.Rel(f.Root, path)
+	} else if isWithin(top, path) {
+		path, _ = filepath.Rel(root, path)
+	} else if isWithin(top, RealPath(path)) {
+		path, _ = filepath.Rel(root, RealPath(path))
 	}
 	return filepath.ToSlash(path)
 }

@@ -43,18 +43,27 @@ func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptio
 	if err != nil {
 		return err
 	}
-	request, err := readRequest(env, options.requestOptions)
+	request, err := readRequest(ctx, env, options.requestOptions)
 	if err != nil {
 		return err
 	}
+	finder, done := env.Finder(ws.Root).Caching()
+	defer done()
 	for _, name := range typed {
-		bp, origin, err := env.Finder(ws.Root).Find(ctx, name)
+		bp, origin, err := finder.Find(ctx, name)
 		if err != nil {
 			// The value of a misspelt flag looks like a source, so report the flag first.
 			_, unknownFlag := options.gates.check(env.Shelf.Definitions())
 			return cmp.Or(unknownFlag, err)
 		}
-		request.Sources, options.added[bp.Slug] = append(request.Sources, apply.Source{Blueprint: bp, Origin: origin}), name
+		source := apply.Source{Blueprint: bp, Origin: origin}
+		if origin.Kind == project.FromGit {
+			if p, err := ws.Read(ctx); err == nil {
+				source.Previous = apply.FetchOriginal(ctx, finder, p.Find(bp.Slug))
+			}
+		}
+		request.Sources, options.added[bp.Slug] = append(request.Sources, source), name
 	}
+	done()
 	return applyRequest(ctx, env, ws, options, request)
 }

@@ -8,13 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/apply/status"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/escape"
+	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/project"
 )
 
-type diffOptions struct{ offline bool }
+type diffOptions struct {
+	offline bool
+	to      string
+}
 
 func newDiffCommand(env *ui.Env) *cobra.Command {
 	var options diffOptions
@@ -22,12 +28,14 @@ func newDiffCommand(env *ui.Env) *cobra.Command {
 		Use:   "diff SLUG|TOPIC",
 		Short: "Show a blueprint's edits and pending upgrade, or the decisions on a topic",
 		Example: `  rcf define blueprint diff jobs-background
+  rcf define blueprint diff billing --to v2.0.0
   rcf define blueprint diff deliverySemantics`,
 		Args:              ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteFrom(env, slugsAndTopics),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), env, args[0], options) },
 	}
 	bindOffline(cmd, &options.offline)
+	cmd.Flags().StringVar(&options.to, "to", "", "show the upgrade to the tag, branch or commit `REF` of its git source")
 	cmd.Flags().Bool("quiet", false, "has no effect; accepted for compatibility with rcf-lite")
 	ui.BindJSON(cmd, env)
 	return cmd
@@ -37,9 +45,13 @@ func slugsAndTopics(p *project.Project) []string { return slices.Concat(p.Slugs(
 
 // diffJSON has the keys of a blueprint, of a topic, or of both if the name is both.
 type diffJSON struct {
-	Slug      string     `json:"slug,omitzero"`
-	Version   string     `json:"version,omitzero"`
-	Available string     `json:"availableVersion,omitzero"`
+	Slug      string        `json:"slug,omitzero"`
+	Version   string        `json:"version,omitzero"`
+	Available string        `json:"availableVersion,omitzero"`
+	NewerTag  *apply.Tag    `json:"newerTag,omitzero"`
+	Source    status.Source `json:"source,omitzero"`
+	// Changelog is what the available version adds to the blueprint's changelog.
+	Changelog string     `json:"changelog,omitzero"`
 	Files     []fileDiff `json:"files,omitzero"`
 	Notes     []string   `json:"notes,omitzero"`
 
@@ -63,27 +75,31 @@ type topicDecision struct {
 }
 
 func runDiff(ctx context.Context, env *ui.Env, name string, options diffOptions) error {
+	if options.to != "" && options.offline {
+		return ui.Usagef("--to fetches the source, so it cannot be used with --offline")
+	}
 	var result diffJSON
 	var known []string
-	statuses, err := readStatuses(ctx, env, options.offline, func(p *project.Project) ([]*project.Applied, error) {
-		result, known = diffJSON{}, slugsAndTopics(p)
-		applied := p.Find(name)
+	var found *status.Status
+	var root string
+	err := viewProject(ctx, env, func(p *project.Project) error {
+		result, known, found, root = diffJSON{}, slugsAndTopics(p), nil, p.Root
+		applied, err := p.Lookup(name)
 		if topic := p.Topic(name); topic.Claims != nil || applied == nil {
 			result = describeTopic(p, topic)
 		}
-		if applied == nil {
-			return nil, nil
+		if applied != nil {
+			found = status.Read(p, applied)
+		} else if options.to != "" {
+			return err
 		}
-		return []*project.Applied{applied}, nil
+		return nil
 	})
+	if err == nil && found != nil {
+		err = describeBlueprint(ctx, env.Finder(root), found, options, &result)
+	}
 	if err != nil {
 		return err
-	}
-	for _, status := range statuses {
-		result.Slug, result.Version, result.Available, result.Notes, result.Files = status.Slug, status.Version, status.Available, status.Notes, []fileDiff{}
-		for _, drift := range status.Documents {
-			result.Files = append(result.Files, fileDiff{drift, drift.Diff()})
-		}
 	}
 	if env.JSON {
 		env.PrintJSON(result)
@@ -96,6 +112,24 @@ func runDiff(ctx context.Context, env *ui.Env, name string, options diffOptions)
 		printTopic(env, result, known)
 	}
 	return nil
+}
+
+func describeBlueprint(ctx context.Context, finder source.Finder, s *status.Status, options diffOptions, result *diffJSON) error {
+	finder, done := finder.Caching()
+	defer done()
+	if options.to == "" {
+		s.CheckSource(ctx, finder, options.offline)
+	} else if err := s.CompareWith(ctx, finder, strings.TrimPrefix(options.to, "#")); err != nil {
+		return err
+	}
+	result.Slug, result.Version, result.Available, result.NewerTag, result.Source, result.Notes = s.Slug, s.Version, s.Available, s.NewerTag, s.Source, s.Notes
+	var drifts []project.Drift
+	result.Changelog, drifts = s.Changelog()
+	result.Files = []fileDiff{}
+	for _, drift := range drifts {
+		result.Files = append(result.Files, fileDiff{drift, drift.Diff()})
+	}
+	return ctx.Err()
 }
 
 func describeTopic(p *project.Project, topic project.Topic) diffJSON {
@@ -111,8 +145,16 @@ func describeTopic(p *project.Project, topic project.Topic) diffJSON {
 }
 
 func printFileDiffs(env *ui.Env, result diffJSON) {
-	if len(result.Files) == 0 {
+	hasTag := result.NewerTag != nil && !result.NewerTag.Unchanged
+	switch {
+	case result.Changelog != "":
+		env.Stdout.Markedf(ui.Bold, "changelog", "(%s to %s)", result.Version, result.Available)
+		env.Stdout.Block("  ", result.Changelog+"\n")
+	case len(result.Files) > 0:
+	case result.Source == status.Checked && !hasTag:
 		env.Stdout.Linef("%s %s has no edits and no pending upgrade.", result.Slug, result.Version)
+	default:
+		env.Stdout.Linef("%s %s has no edits.", result.Slug, result.Version)
 	}
 	colours := map[byte]ui.Colour{'+': ui.Green, '-': ui.Red}
 	for _, file := range result.Files {
@@ -121,6 +163,9 @@ func printFileDiffs(env *ui.Env, result diffJSON) {
 			heading += fmt.Sprintf(" (%s to %s)", result.Version, result.Available)
 		}
 		fmt.Fprintln(env.Stdout, env.Stdout.Paint(ui.Bold, escape.Line(heading, "")))
+		if file.OriginalLost {
+			env.Stdout.Linef("The original cannot be found, so there is nothing to compare with.")
+		}
 		for line := range strings.Lines(file.Diff) {
 			text := escape.Line(strings.TrimSuffix(line, "\n"), "\t")
 			if c, changed := colours[line[0]]; changed {
@@ -131,6 +176,9 @@ func printFileDiffs(env *ui.Env, result diffJSON) {
 	}
 	for _, note := range result.Notes {
 		env.Stdout.Linef("note: %s", note)
+	}
+	if hasTag {
+		env.Stdout.Linef("note: the tag %s is newer; to see what it changes: %s", result.NewerTag.Name, env.BlueprintCommand("diff", result.Slug, "--to", result.NewerTag.Name))
 	}
 }
 

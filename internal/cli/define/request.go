@@ -1,7 +1,10 @@
 package define
 
 import (
+	"cmp"
 	"context"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +28,7 @@ type requestOptions struct {
 func (o *requestOptions) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.answers, "answer", nil, "answer a parameter, as `ID=VALUE` or SLUG.ID=VALUE; repeatable")
-	flags.StringArrayVar(&o.answerFiles, "answers", nil, "read answers from a JSON object in `FILE`; --answer takes priority")
+	flags.StringArrayVar(&o.answerFiles, "answers", nil, "read answers from a JSON object in `FILE`, or on stdin if it is -; --answer takes priority")
 	flags.BoolVar(&o.interactive, "interactive", false, "ask for every parameter, not only those with no default")
 	flags.StringArrayVar(&o.resolves, "resolve", nil, "resolve a conflict, as `TOPIC=SLUG` or TOPIC=project:ADR-ID; repeatable")
 	flags.StringVar(&o.reason, "reason", "", "record `TEXT` as the reason for --resolve")
@@ -46,7 +49,7 @@ func addSelector(selectors *[]string) func(string) error {
 }
 
 // readRequest reads the flags, and the files that they name.
-func readRequest(env *ui.Env, options requestOptions) (apply.Request, error) {
+func readRequest(ctx context.Context, env *ui.Env, options requestOptions) (apply.Request, error) {
 	request := apply.Request{Force: options.force, Sides: options.sides, Pins: map[string]string{}}
 	if options.interactive && !env.CanAsk() {
 		return request, diag.Inputf("--interactive needs a terminal; give the answers with --answer or --answers")
@@ -55,9 +58,9 @@ func readRequest(env *ui.Env, options requestOptions) (apply.Request, error) {
 		return request, diag.Inputf("--ours and --theirs both match %q; pass it to only one of them", both)
 	}
 	for _, file := range options.answerFiles {
-		raw, err := jsondoc.ReadPath(env.Folder.InputPath(file))
+		raw, err := readAnswers(ctx, env, file)
 		if err != nil {
-			return request, diag.Inputf("--answers %s: %v; name a JSON file", file, err)
+			return request, cmp.Or(ctx.Err(), diag.Inputf("--answers %s: %v; name a JSON file", file, err))
 		}
 		answers, err := apply.ParseAnswers(file, raw)
 		if err != nil {
@@ -87,6 +90,30 @@ func readRequest(env *ui.Env, options requestOptions) (apply.Request, error) {
 		}
 	}
 	return request, nil
+}
+
+// readAnswers reads a file, a pipe or stdin. A pipe may never end, so it gives up when ctx does.
+func readAnswers(ctx context.Context, env *ui.Env, name string) ([]byte, error) {
+	var raw []byte
+	finished := make(chan error, 1)
+	go func() {
+		file, err := os.Stdin, error(nil)
+		if name != "-" && name != "/dev/stdin" {
+			if file, err = os.Open(env.Folder.InputPath(name)); err == nil {
+				defer file.Close()
+			}
+		}
+		if err == nil {
+			raw, err = io.ReadAll(io.LimitReader(file, jsondoc.MaxSize+1))
+		}
+		finished <- err
+	}()
+	select {
+	case err := <-finished:
+		return raw, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // interview asks for parameters by drafting the change once without the lock, so that no other command waits on a person.

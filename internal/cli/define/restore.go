@@ -37,9 +37,11 @@ func runRestore(ctx context.Context, env *ui.Env, slugs []string, options change
 	if err != nil {
 		return err
 	}
+	finder, done := env.Finder(p.Root).Caching()
+	defer done()
 	spare := map[string]blueprint.Files{}
 	for _, applied := range chosen {
-		spare[applied.Slug] = apply.FetchOriginal(ctx, env.Finder(p.Root).Follow, applied)
+		spare[applied.Slug] = apply.FetchOriginal(ctx, finder, applied)
 	}
 	plan, err := changeProject(ctx, env, options, func(d *apply.Draft) error { return d.Restore(slugs, spare) })
 	if err == nil {

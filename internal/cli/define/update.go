@@ -3,6 +3,7 @@ package define
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,23 +12,33 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
+type updateOptions struct {
+	applyOptions
+	to string
+}
+
 func newUpdateCommand(env *ui.Env) *cobra.Command {
-	var options applyOptions
+	var options updateOptions
 	cmd := &cobra.Command{
 		Use:   "update [SLUG...]",
 		Short: "Update blueprints from their sources, keeping your edits",
 		Example: `  rcf define blueprint update --dry-run
+  rcf define blueprint update billing --to v2.0.0
   rcf define blueprint update billing --theirs=billing-REQ-001:title --ours`,
 		Args:              ui.Takes(0, ui.AnyNumber),
 		ValidArgsFunction: ui.CompleteFrom(env, (*project.Project).Slugs),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runUpdate(cmd.Context(), env, args, options) },
 	}
-	bindApply(env, cmd, &options)
+	cmd.Flags().StringVar(&options.to, "to", "", "move the named blueprints' git sources to the tag, branch or commit `REF`")
+	bindApply(env, cmd, &options.applyOptions)
 	return cmd
 }
 
-func runUpdate(ctx context.Context, env *ui.Env, slugs []string, options applyOptions) error {
-	request, err := readRequest(env, options.requestOptions)
+func runUpdate(ctx context.Context, env *ui.Env, slugs []string, options updateOptions) error {
+	if options.to != "" && len(slugs) == 0 {
+		return ui.Usagef("--to needs the slug of the blueprint to move")
+	}
+	request, err := readRequest(ctx, env, options.requestOptions)
 	if err != nil {
 		return err
 	}
@@ -43,30 +54,45 @@ func runUpdate(ctx context.Context, env *ui.Env, slugs []string, options applyOp
 		return err
 	}
 	var notes []string
-	for _, applied := range chosen {
-		source, err := apply.Follow(ctx, env.Finder(p.Root).Follow, applied)
-		if reason := apply.WhySkipped(applied, source, options.force); reason != "" && len(slugs) == 0 {
-			notes = append(notes, applied.Slug+" was skipped: "+reason)
-			continue
-		}
-		if err != nil {
-			return fmt.Errorf("update %s: %w", applied.Slug, err)
-		}
-		if origin := source.Origin; origin.Ref != "" && !applied.IsUpdate(source.Blueprint) && !options.quiet {
-			origin.Ref = "REF"
-			notes = append(notes, fmt.Sprintf("%s follows #%s; to move it to another tag or branch: %s", applied.Slug, source.Origin.Ref, env.BlueprintCommand("add", origin.String())))
-		}
-		request.Sources = append(request.Sources, source)
+	if request.Sources, notes, err = findUpdates(ctx, env, p, chosen, len(slugs) == 0, options); err != nil {
+		return err
 	}
 	if len(chosen) == 0 && !env.JSON && !options.quiet {
 		env.Stdout.Linef("no blueprint is applied; nothing to update.")
 	}
 	request.OnlyApplied = true
-	err = applyRequest(ctx, env, env.WorkspaceAt(p.Root), options, request)
+	err = applyRequest(ctx, env, env.WorkspaceAt(p.Root), options.applyOptions, request)
 	if !ui.Is[*ui.Refusal](err) { // a refusal's tag must be the first thing on stderr
 		for _, note := range notes {
 			env.Stderr.Markedf(ui.Yellow, "[note]", "%s", note)
 		}
 	}
 	return err
+}
+
+// findUpdates loads what each blueprint's source has now. With maySkip, it leaves out those that should not be updated unasked.
+func findUpdates(ctx context.Context, env *ui.Env, p *project.Project, chosen []*project.Applied, maySkip bool, options updateOptions) (sources []apply.Source, notes []string, err error) {
+	finder, done := env.Finder(p.Root).Caching()
+	defer done()
+	for _, applied := range chosen {
+		source, err := apply.Follow(ctx, finder, applied, strings.TrimPrefix(options.to, "#"))
+		if reason := apply.WhySkipped(applied, source, options.force); reason != "" && maySkip {
+			notes = append(notes, applied.Slug+" was skipped: "+reason)
+			continue
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("update %s: %w", applied.Slug, err)
+		}
+		applied.Copy().Recover(source.Files)
+		source.Previous = apply.FetchOriginal(ctx, finder, applied)
+		if ref := source.Origin.Ref; ref != "" && options.to == "" && !options.quiet {
+			if tag := apply.NewerTag(ctx, finder, applied); tag != nil && !tag.Unchanged {
+				notes = append(notes, fmt.Sprintf("%s follows #%s, and the tag %s is newer; to move to it: %s", applied.Slug, ref, tag.Name, env.BlueprintCommand("update", applied.Slug, "--to", tag.Name)))
+			} else if !applied.IsUpdate(source.Blueprint) {
+				notes = append(notes, fmt.Sprintf("%s follows #%s; to move it to another tag or branch: %s", applied.Slug, ref, env.BlueprintCommand("update", applied.Slug, "--to", "REF")))
+			}
+		}
+		sources = append(sources, source)
+	}
+	return sources, notes, nil
 }

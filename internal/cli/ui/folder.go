@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/project"
 	"github.com/rcf/rcf/internal/workspace"
 )
@@ -17,6 +18,9 @@ type Folder string
 // Abs returns the folder's absolute path. It need not exist.
 func (f Folder) Abs() string {
 	dir := cmp.Or(filepath.FromSlash(blueprint.CleanPath(string(f))), ".")
+	if here, err := os.Getwd(); err == nil && strings.HasPrefix(dir, "..") {
+		return source.Join(here, dir)
+	}
 	if absolute, err := filepath.Abs(dir); err == nil {
 		return absolute
 	}
@@ -29,7 +33,7 @@ func (f Folder) OutputPath(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(f.Abs(), name)
+	return source.Join(f.Abs(), name)
 }
 
 // InputPath is like OutputPath, but falls back to the current folder if the file is only there.

@@ -1,0 +1,3 @@
+# The params of start: one consumer, which gets each message at most three times.
+def oneConsumer: {now: "2026-03-02T12:00:20.000Z", jobs: [
+  {name: "consume", timeoutMs: 10000, retryPolicy: {maxAttempts: 3, backoff: "constant", baseDelayMs: 20}}]};
