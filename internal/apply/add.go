@@ -17,6 +17,9 @@ type Source struct {
 	Origin project.Origin
 	// Previous, if set, is the version that is applied now, fetched because the copy has lost files.
 	Previous blueprint.Files
+
+	// inventory is set if the files are known to be a part of the blueprint that it describes.
+	inventory *blueprint.Inventory
 }
 
 // A Request asks for blueprints to be applied, or brought to another version.
@@ -104,7 +107,10 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 	var arrivals []*arrival
 	var faults diag.Faults
 	for _, source := range request.Sources {
-		in := &arrival{Source: source, inventory: source.Files.Inventory(), namespace: request.Namespace, old: d.before.Find(source.Slug)}
+		in := &arrival{Source: source, inventory: source.inventory, namespace: request.Namespace, old: d.before.Find(source.Slug)}
+		if in.inventory == nil {
+			in.inventory = source.Files.Inventory()
+		}
 		if i := slices.IndexFunc(arrivals, func(other *arrival) bool { return other.Slug == in.Slug && in.Slug != "" }); i >= 0 {
 			if arrivals[i].inventory.Digest == in.inventory.Digest {
 				continue
@@ -126,7 +132,9 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 				faults = append(faults, in.old.SidecarFaults...)
 			}
 		}
-		in.old.Copy().Recover(source.Files)
+		if !source.IsOwnCopy() {
+			in.old.Copy().Recover(source.Files)
+		}
 		in.old.Copy().Recover(source.Previous)
 		if in.isNew = in.old == nil || in.old.Likeness(in.inventory) == blueprint.Different; in.isNew {
 			faults = append(faults, source.NameFaults()...)
@@ -230,7 +238,7 @@ func (in *arrival) toApplied(now string, force bool) *project.Applied {
 		sidecar.Digest, sidecar.Inventory = in.inventory.Digest, in.inventory
 		sidecar.Namespace = in.namespace
 	}
-	if in.Origin.Location != project.CopyPath(in.Slug) {
+	if !in.IsOwnCopy() {
 		sidecar.Origin = in.Origin
 	}
 	return applied

@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
@@ -47,6 +48,31 @@ func FetchOriginal(ctx context.Context, sources Sources, applied *project.Applie
 		return bp.Files
 	}
 	return nil
+}
+
+// IsOwnCopy reports whether the source is the project's copy of the blueprint.
+func (s Source) IsOwnCopy() bool { return s.Origin.Location == project.CopyPath(s.Slug) }
+
+// WithOriginals prepares a source for a project that may have the blueprint already. If the source is
+// the project's own copy, files that are lost or stray there do not make it a different blueprint.
+func (s Source) WithOriginals(ctx context.Context, sources Sources, p *project.Project) Source {
+	applied := p.Find(s.Slug)
+	c := applied.Copy()
+	if c == nil {
+		return s
+	}
+	if !s.IsOwnCopy() {
+		c.Recover(s.Files)
+		s.Previous = FetchOriginal(ctx, sources, applied)
+		return s
+	}
+	isEdit := func(d project.Drift) bool {
+		return d.State == project.Edited || d.State == project.Added && d.Part == project.PartProbe
+	}
+	if c.Inventory != nil && !slices.ContainsFunc(c.Changes(), isEdit) {
+		s.Blueprint, s.inventory = p.Pristine(applied), c.Inventory
+	}
+	return s
 }
 
 // WhySkipped says why an update of all blueprints should skip this one, or returns "".

@@ -2,8 +2,8 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
-	"iter"
 	"maps"
 	"slices"
 
@@ -30,7 +30,7 @@ func (c *Copy) deduceInventory() {
 			asApplied[name] = new(blueprint.Inventory).WithLineEndings(name, data)
 		}
 	}
-	if c.Recover(asApplied); c.Inventory != nil {
+	if c.take(asApplied); c.Inventory != nil {
 		return
 	}
 	var known []*blueprint.Inventory
@@ -42,11 +42,22 @@ func (c *Copy) deduceInventory() {
 	c.search()
 }
 
-// Recover takes the originals of edited and missing files from another copy of the blueprint, of any version.
-func (c *Copy) Recover(other blueprint.Files) {
-	if c == nil || len(other) == 0 {
+// Recover takes the originals of edited and missing files from the blueprint's source, at any version.
+func (c *Copy) Recover(upstream blueprint.Files) {
+	if c == nil || len(upstream) == 0 {
 		return
 	}
+	// A formatter may have been through both, so that neither has the digest any more.
+	if c.take(upstream); c.Inventory == nil {
+		if inventory := upstream.Inventory(); inventory.Likeness(c.Present.Inventory()) == blueprint.Same {
+			inventory.Digest = cmp.Or(c.applied.Sidecar.Digest, inventory.Digest)
+			c.compareWith(inventory)
+		}
+	}
+}
+
+// take keeps those of another copy's files that match the sidecar.
+func (c *Copy) take(other blueprint.Files) {
 	if c.Inventory == nil && c.applied.Sidecar.Digest != "" {
 		tidy := maps.Clone(other)
 		maps.DeleteFunc(tidy, func(name string, _ []byte) bool { return blueprint.IsLitter(name) })
@@ -90,38 +101,28 @@ func (c *Copy) IsRecoverable() bool {
 	return c.isWhole()
 }
 
+// search looks for lost originals on the shelf, in a source folder, in the project's documents and in its git history.
 func (c *Copy) search() {
 	if c.searched || c.isWhole() || c.applied.Sidecar.Digest == "" {
 		return
 	}
 	c.searched = true
-	for files := range c.otherCopies() {
-		if c.Recover(files); c.isWhole() {
+	p, slug, origin := c.project, c.applied.Slug, c.applied.Sidecar.Origin
+	if folder, shelved := p.Shelf.Folder(slug); shelved {
+		c.Recover(filesOf(blueprint.Load(slug, folder)))
+	}
+	if !c.isWhole() && origin.Kind == FromPath {
+		c.Recover(filesOf(blueprint.Load(slug, confined.Dir(p.Resolve(origin.Location)))))
+	}
+	c.take(c.projectDocuments(true))
+	c.take(c.projectDocuments(false))
+	if c.isWhole() {
+		return
+	}
+	for files := range source.Committed(p.Root, CopyPath(slug)) {
+		if c.take(files); c.isWhole() {
 			return
 		}
-	}
-}
-
-// otherCopies yields the places that may still have the original files, cheapest first.
-func (c *Copy) otherCopies() iter.Seq[blueprint.Files] {
-	return func(yield func(blueprint.Files) bool) {
-		p, slug := c.project, c.applied.Slug
-		var sources []func() blueprint.Files
-		if folder, shelved := p.Shelf.Folder(slug); shelved {
-			sources = append(sources, func() blueprint.Files { return filesOf(blueprint.Load(slug, folder)) })
-		}
-		if origin := c.applied.Sidecar.Origin; origin.Kind == FromPath {
-			sources = append(sources, func() blueprint.Files { return filesOf(blueprint.Load(slug, confined.Dir(p.Resolve(origin.Location)))) })
-		}
-		if c.Inventory != nil {
-			sources = append(sources, func() blueprint.Files { return c.projectDocuments(true) }, func() blueprint.Files { return c.projectDocuments(false) })
-		}
-		for _, read := range sources {
-			if !yield(read()) {
-				return
-			}
-		}
-		source.Committed(p.Root, CopyPath(slug))(yield)
 	}
 }
 

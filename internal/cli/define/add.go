@@ -57,9 +57,9 @@ func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptio
 			return cmp.Or(unknownFlag, err)
 		}
 		source := apply.Source{Blueprint: bp, Origin: origin}
-		if origin.Kind == project.FromGit {
+		if origin.Kind == project.FromGit || source.IsOwnCopy() {
 			if p, err := ws.Read(ctx); err == nil {
-				source.Previous = apply.FetchOriginal(ctx, finder, p.Find(bp.Slug))
+				source = source.WithOriginals(ctx, finder, p)
 			}
 		}
 		request.Sources, options.added[bp.Slug] = append(request.Sources, source), name

@@ -83,8 +83,7 @@ func findUpdates(ctx context.Context, env *ui.Env, p *project.Project, chosen []
 		if err != nil {
 			return nil, nil, fmt.Errorf("update %s: %w", applied.Slug, err)
 		}
-		applied.Copy().Recover(source.Files)
-		source.Previous = apply.FetchOriginal(ctx, finder, applied)
+		source = source.WithOriginals(ctx, finder, p)
 		if ref := source.Origin.Ref; ref != "" && options.to == "" && !options.quiet {
 			if tag := apply.NewerTag(ctx, finder, applied); tag != nil && !tag.Unchanged {
 				notes = append(notes, fmt.Sprintf("%s follows #%s, and the tag %s is newer; to move to it: %s", applied.Slug, ref, tag.Name, env.BlueprintCommand("update", applied.Slug, "--to", tag.Name)))
