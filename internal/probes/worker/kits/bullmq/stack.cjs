@@ -1,0 +1,327 @@
+// The kit for BullMQ 5 and 6: it replaces each processor, and reports what happens to each job.
+'use strict';
+const { once } = require('node:events');
+const { fileURLToPath } = require('node:url');
+const { tolerateDenials } = require('../node/guard.cjs');
+const { around, ask, describe, dial, lastLoad, note, refuse, serve, settings, tell, whenLoaded } = require('../node/link.cjs');
+const { Watch, sleep, watching } = require('../node/timers.cjs');
+const { describeScheduler, list, retryOptions, seen } = require('./list.cjs');
+const { stemOf } = require('./project.cjs');
+
+/**
+ * @typedef {import('../node/link.cjs').Order} Order
+ * @typedef {import('./list.cjs').Worker} Worker
+ * @typedef {import('./list.cjs').JobOptions} JobOptions
+ * @typedef {{id: string, opts: JobOptions, queue: Worker, isFailed(): Promise<boolean>}} BullJob
+ * @typedef {{add(name: string, data: unknown, options: object): Promise<unknown>}} Queue
+ */
+
+const SLOTS = 200;
+// The app has started once it has made nothing new for QUIET_MS. One that is plainly not done gets up to SLOW_START_MS.
+const QUIET_MS = 400;
+const SLOW_START_MS = 3000;
+const STEP_MS = 20;
+const OWN = Symbol('rcf');
+
+/** @type {new (name: string, options: object) => Queue} */
+let Queue;
+/** @type {Map<string, import('./list.cjs').Target>} */
+let targets = new Map();
+/** @type {Map<Worker, Queue>} */
+const ownQueues = new Map();
+/** @type {WeakMap<Worker, Function | string>} */
+const processors = new WeakMap();
+/** @type {WeakMap<BullJob, {watch?: InstanceType<typeof Watch>, retried?: boolean}>} */
+const deliveries = new WeakMap();
+const heldRuns = new Set(settings.recover);
+/** @type {Set<Worker>} */
+const stopped = new Set();
+const signalWatch = new Watch();
+let [lastChange, pending, isListing, isServing] = [0, 0, false, false];
+
+function changed() {
+  lastChange = Date.now();
+  if (!isListing && !settings.producer && (seen.workers.size > 0 || seen.schedulers.size > 0)) {
+    isListing = true;
+    listWhenQuiet().catch((error) => refuse(`the kit could not list the app's queues (${error.stack})`));
+  }
+}
+
+/** Remembers the app's files that are on the stack, to tell them from those that only a producer runs. */
+function noteCallers() {
+  for (const [file] of (new Error().stack ?? '').matchAll(/\/[^\s():?]+/g)) if (!file.includes('/node_modules/')) seen.stems.add(stemOf(file));
+}
+
+async function listWhenQuiet() {
+  const isAwaitingAtTopLevel = () => process.listeners('exit').some(({ name }) => name === 'handleProcessExit');
+  const isUnfinished = () => isAwaitingAtTopLevel() || process.listenerCount('SIGTERM') === 0 || seen.workers.size === 0;
+  // Counting steps, and not time, makes the wait longer on a busy machine.
+  for (let quiet = 0, before = 0; quiet < (isUnfinished() ? SLOW_START_MS : QUIET_MS); quiet += STEP_MS) {
+    await sleep(STEP_MS);
+    const latest = Math.max(lastChange, isServing ? 0 : lastLoad());
+    if (latest > before || pending > 0) [quiet, before] = [0, latest];
+  }
+  const listed = list();
+  const inventory = { jobs: [...listed.targets.values()].map(({ job }) => job), schedules: listed.schedules, slots: SLOTS };
+  [targets, isListing] = [listed.targets, false];
+  if (isServing) return void (await tell('listed', inventory));
+  isServing = true;
+  tolerateDenials();
+  await reportUnrecoverable();
+  await serve({ enqueue, hurry, expire: ({ run }) => tell('limit', { run }), settle: () => tell('settled') }, inventory);
+}
+
+/** @param {Order} order */
+async function enqueue({ job, run, secret, useSample, hold }) {
+  const { worker, name, options } = /** @type {import('./list.cjs').Target} */ (targets.get(job));
+  const { connection, prefix } = worker.opts;
+  if (!ownQueues.has(worker)) ownQueues.set(worker, new Queue(worker.name, { connection, ...(prefix && { prefix }), [OWN]: true }));
+  if (hold) heldRuns.add(run);
+  const given = Object.entries(retryOptions(options)).filter(([, value]) => value !== null);
+  await ownQueues.get(worker)?.add(name, useSample ? settings.jobs[job].sample : { value: secret }, { ...Object.fromEntries(given), jobId: run });
+}
+
+async function hurry() {
+  for (let fired = 0; fired < 20 && stopped.size < seen.workers.size && signalWatch.fireNext() !== undefined; fired++) await sleep(100);
+}
+
+/** Sends one command to the scratch broker. @param {string[]} words */
+async function redis(...words) {
+  const link = dial(settings.broker);
+  link.write(`*${words.length}\r\n${words.map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`).join('')}`);
+  const [reply] = await once(link, 'data');
+  link.destroy();
+  return String(reply).trim();
+}
+
+/** Does what time would do to a dead worker's locks. @param {Worker} worker */
+async function expireLocks(worker) {
+  worker.opts.stalledInterval = 100;
+  await redis('DEL', worker.toKey('stalled-check'), ...settings.recover.map((run) => `${worker.toKey(run)}:lock`));
+}
+
+async function reportUnrecoverable() {
+  const workers = [...seen.workers.keys()];
+  for (const worker of workers.filter(({ name }) => workers.every((other) => other.name !== name || other.opts.skipStalledCheck))) {
+    for (const run of settings.recover) if ((await redis('EXISTS', worker.toKey(run))) === ':1') await tell('ended', { run, outcome: 'lost' });
+  }
+}
+
+/**
+ * Stands in for a processor.
+ * @param {BullJob} job
+ * @param {() => Promise<unknown>} real
+ */
+async function attempt(job, real) {
+  let action;
+  for await (const reply of ask('attempt', { run: job.id, worker: process.pid })) {
+    action = reply.do;
+    if (action !== 'hang' && action !== 'hold') break;
+  }
+  if (action === 'throw') throw Object.assign(new Error('rcf made this attempt fail'), { code: 'ECONNRESET' });
+  if (action !== 'real' && action !== 'realHang') return undefined;
+  const watch = Object.assign(new Watch(), { hangs: action === 'realHang' });
+  deliveries.set(job, { watch });
+  const running = watching.run(watch, async () => real());
+  return watch.hangs ? watchHang(job.id, watch, running) : running;
+}
+
+/**
+ * Lets a real body wait on a connection that never answers, then fires its timers until one ends it.
+ * @param {string} run
+ * @param {InstanceType<typeof Watch>} watch
+ * @param {Promise<unknown>} running
+ */
+async function watchHang(run, watch, running) {
+  let state = '';
+  running.then(() => (state = 'returned'), () => (state = 'threw'));
+  const waitFor = async (/** @type {number} */ ms, done = () => false) => {
+    for (let waited = 0; waited < ms && !state && !done(); waited += STEP_MS) await sleep(STEP_MS);
+  };
+  await waitFor(3000, () => watch.connections > 0);
+  await waitFor(100);
+  const hung = !state;
+  let limitMs;
+  for (let fired = 0; !state && fired < 50 && watch.timers.length > 0; fired++) {
+    limitMs = watch.fireNext();
+    await waitFor(200);
+  }
+  await waitFor(1000);
+  if (hung && state === 'threw' && limitMs) await tell('limit', { run, limitMs });
+  else if (!state && watch.connections > 0) await tell('limit', { run });
+  else await tell('limit', { run, error: 'with its sample it never waits on the network, so it could not be made to hang' });
+}
+
+/**
+ * @param {BullJob} job
+ * @param {number} delayMs
+ * @param {unknown} [error]
+ */
+async function reportRetry(job, delayMs, error) {
+  const delivery = deliveries.get(job) ?? {};
+  deliveries.set(job, { ...delivery, retried: true });
+  const reply = await watching.exit(() => tell('retry', { run: job.id, delayMs, error: describe(error ?? ''), denials: delivery.watch?.connections }));
+  return reply.do !== 'drop';
+}
+
+/**
+ * @param {BullJob} job
+ * @param {unknown} error
+ */
+async function reportFailure(job, error) {
+  // A listener may remove the job.
+  if (!heldRuns.has(job.id)) await sleep(50);
+  const { age } = Object(job.opts.removeOnFail ?? job.queue.opts.removeOnFail);
+  const kept = await job.isFailed().catch(() => false);
+  const denials = deliveries.get(job)?.watch?.connections;
+  await tell('ended', { run: job.id, outcome: 'failed', error: describe(error), kept, keptMs: age * 1000 || undefined, denials });
+}
+
+/**
+ * @param {string} queue
+ * @param {string} name
+ * @param {JobOptions} options
+ */
+function noteAdded(queue, name, options) {
+  if (settings.producer) note('job', { name: `${queue}/${name}`, options: retryOptions(options) });
+  else if (!isServing) seen.added.set(`${queue}/${name}`, retryOptions(options));
+}
+
+/** @param {import('./list.cjs').Scheduler} scheduler */
+function noteScheduler(scheduler) {
+  seen.schedulers.set(`${scheduler.queue}/${scheduler.id}`, scheduler);
+  if (settings.producer) note('schedule', { schedules: [{ ...describeScheduler(scheduler), job: `${scheduler.queue}/${scheduler.name}` }] });
+  changed();
+}
+
+/** @param {() => Promise<unknown>} work */
+async function whileStarting(work) {
+  pending++;
+  try {
+    return await work();
+  } finally {
+    pending--;
+    lastChange = Date.now();
+  }
+}
+
+const classFile = (/** @type {string} */ name) => new RegExp(`/bullmq/dist/cjs/classes/${name}\\.js$`);
+
+whenLoaded(classFile('worker'), ({ Worker }, file) => {
+  const { version } = require(file.replace(/dist\/cjs\/.*/, 'package.json'));
+  if (!/^[56]\./.test(version)) refuse(`the kit supports BullMQ 5 and 6, and this is ${version}`);
+  /** @type {WeakMap<Worker, Function>} */
+  const functions = new WeakMap();
+  // Every way to run a job reads this property, so no subclass can get to the real processor.
+  Object.defineProperty(Worker.prototype, 'processFn', {
+    set(processor) {
+      functions.set(this, processor);
+      noteCallers();
+    },
+    get() {
+      const real = functions.get(this);
+      return real && ((/** @type {BullJob} */ job, /** @type {unknown[]} */ ...rest) => attempt(job, () => real.call(this, job, ...rest)));
+    },
+  });
+  if (Worker.prototype.createSandbox) {
+    around(Worker.prototype, 'createSandbox', (create, worker, /** @type {string} */ processor) => {
+      processors.set(worker, processor.startsWith('file:') ? fileURLToPath(processor) : processor);
+      return create(processor);
+    });
+  }
+  around(Worker.prototype, 'run', async (run, /** @type {Worker} */ worker) => {
+    const processor = processors.get(worker) ?? functions.get(worker);
+    if (!processor || seen.workers.has(worker)) return run();
+    seen.workers.set(worker, processor);
+    changed();
+    // These change how fast the worker goes, and nothing that is judged.
+    worker.concurrency = SLOTS;
+    delete worker.opts.limiter;
+    if (settings.recover.length > 0) await whileStarting(() => expireLocks(worker));
+    return run();
+  });
+  around(Worker.prototype, 'getNextJob', () => refuse('the app takes jobs by hand with getNextJob, so the kit cannot replace their bodies'));
+  for (const method of ['close', 'pause']) {
+    around(Worker.prototype, method, (stop, worker, ...args) => {
+      stopped.add(worker);
+      const isLast = isServing && [...seen.workers.keys()].every((each) => stopped.has(each));
+      const stopping = stop(...args);
+      return isLast ? Promise.all([stopping, tell('draining')]).then(() => undefined) : stopping;
+    });
+  }
+});
+
+whenLoaded(classFile('queue'), (exports) => {
+  const { prototype } = (Queue = exports.Queue);
+  Object.defineProperty(prototype, 'jobsOpts', {
+    set(value) {
+      Object.defineProperty(this, 'jobsOpts', { value, writable: true, enumerable: true });
+      if (this.opts[OWN]) return;
+      // An app often has a second, bare Queue object for a dashboard or a scheduler.
+      if (!seen.defaults.get(this.name)?.attempts) seen.defaults.set(this.name, value ?? {});
+      noteCallers();
+      if (!isServing) lastChange = Date.now();
+    },
+  });
+  around(prototype, 'add', (add, queue, name, data, options) => {
+    if (queue.opts[OWN] || isServing) return add(name, data, options);
+    noteAdded(queue.name, name, { ...queue.jobsOpts, ...options });
+    if (options?.repeat) noteScheduler({ queue: queue.name, id: name, name, repeat: options.repeat });
+    return add(name, data, options);
+  });
+  around(prototype, 'addBulk', (add, queue, jobs) => {
+    for (const { name, opts } of jobs) noteAdded(queue.name, name, { ...queue.jobsOpts, ...opts });
+    return add(jobs);
+  });
+  if (prototype.upsertJobScheduler) {
+    around(prototype, 'upsertJobScheduler', (upsert, queue, id, repeat, template) => {
+      const name = template?.name ?? id;
+      const options = { ...queue.jobsOpts, ...template?.opts };
+      noteAdded(queue.name, name, options);
+      seen.added.set(`${queue.name}/${name}`, retryOptions(options));
+      noteScheduler({ queue: queue.name, id, name, repeat });
+      return whileStarting(() => upsert(id, repeat, template));
+    });
+  }
+  for (const limit of ['setGlobalConcurrency', 'setGlobalRateLimit']) if (prototype[limit]) around(prototype, limit, async () => 0);
+});
+
+whenLoaded(classFile('backoffs'), ({ Backoffs }) => {
+  around(Backoffs, 'calculate', async (calculate, _self, backoff, made, error, job, ...rest) => {
+    // Jitter is fixed at its largest value, or a growing series of delays may not grow.
+    const { random } = Math;
+    Math.random = () => 0.999999;
+    let planned;
+    try {
+      planned = calculate(backoff, made, error, job, ...rest);
+    } finally {
+      Math.random = random;
+    }
+    const delayMs = (await planned) ?? 0;
+    const noRetry = -1;
+    return delayMs !== noRetry && (await reportRetry(job, Math.min(delayMs, Number.MAX_SAFE_INTEGER), error)) ? 0 : noRetry;
+  });
+});
+
+whenLoaded(classFile('job'), ({ Job }) => {
+  around(Job.prototype, 'moveToCompleted', async (move, job, ...args) => {
+    const next = await move(...args);
+    await tell('ended', { run: job.id, outcome: 'completed', denials: deliveries.get(job)?.watch?.connections });
+    return next;
+  });
+  around(Job.prototype, 'moveToFailed', async (move, job, error, ...rest) => {
+    const next = await move(error, ...rest);
+    if (!deliveries.get(job)?.retried) void reportFailure(job, error);
+    return next;
+  });
+  around(Job.prototype, 'moveToDelayed', async (move, job, timestamp, ...rest) => {
+    await reportRetry(job, Math.max(0, Math.round((timestamp - Date.now()) / 100) * 100));
+    return move(Date.now(), ...rest);
+  });
+});
+
+around(process, 'emit', (emit, _self, event, ...args) => {
+  if (event !== 'SIGTERM' || !isServing) return emit(event, ...args);
+  void tell('signalled');
+  return watching.run(signalWatch, () => emit(event, ...args));
+});

@@ -1,0 +1,257 @@
+// Reads a handler's source for what replacing it hides. Finding nothing here proves nothing.
+'use strict';
+const { keyOf, membersOf, walk } = require('./closures.cjs');
+
+/**
+ * @typedef {import('./closures.cjs').Node} Node
+ * @typedef {import('./closures.cjs').Code} Code
+ * @typedef {import('./closures.cjs').Inspector} Inspector
+ * @typedef {'job' | 'data' | 'name' | undefined} Taint What a value is: the job, its input or part of it, or its name.
+ */
+
+const MAX_FUNCTIONS = 300;
+const IDENTIFIER = /(^|_)(id|uuid)s?$|Ids?$/;
+const LEVELS = /^(log|info|warn|error|fatal|dir|table)$/;
+const KEEPS_ITS_ARGUMENT = /^(stringify|String|inspect|format)$/;
+
+/** @param {Node} node */
+const nameOf = (node) => (node.type === 'SequenceExpression' ? nameOf(node.expressions.at(-1)) : (node.name ?? keyOf(node) ?? ''));
+/** @param {Node} node */
+const isCall = (node) => node.type === 'CallExpression' || node.type === 'NewExpression';
+
+/** A handler, with the app's own functions that it may call. */
+class Handler {
+  /** @type {Code[]} */
+  reached = [];
+  /** Whether it calls code that cannot be found. */
+  isOpaque = false;
+  logsInput = '';
+  /** @type {{names: Set<unknown>, isStrict: boolean} | undefined} The job names that it tells apart. */
+  dispatch;
+  /** @type {Set<string>} */
+  #traced = new Set();
+
+  /**
+   * @param {Inspector} inspector
+   * @param {Function} fn
+   * @param {boolean} mayRedact whether the project's loggers may mask what they are given
+   */
+  constructor(inspector, fn, mayRedact) {
+    this.inspector = inspector;
+    this.mayRedact = mayRedact;
+    const root = inspector.open(fn);
+    this.reached.push(root);
+    for (const code of this.reached) this.#follow(code, code === root);
+    this.#trace(root, ['job']);
+  }
+
+  /**
+   * @param {Code} code
+   * @param {Node} node
+   */
+  #functions(code, node) {
+    const self = node.type === 'MemberExpression' ? code.resolve(node.object)[0] : undefined;
+    return code.resolve(node).flatMap((value) => (typeof value === 'function' ? [this.inspector.open(value, self)] : []));
+  }
+
+  /**
+   * @param {Code} code
+   * @param {boolean} isRoot
+   */
+  #follow(code, isRoot) {
+    this.isOpaque ||= !code.tree && isRoot;
+    for (const node of walk(code.tree)) {
+      this.isOpaque ||= node.type === 'ImportExpression' || (node.type === 'ThisExpression' && !code.self);
+      this.isOpaque ||= isCall(node) && (nameOf(node.callee) === 'require' || node.callee.property?.type === 'PrivateIdentifier');
+      if (!['Identifier', 'MemberExpression', 'CallExpression'].includes(node.type)) continue;
+      // A table of handlers may hold objects, each with a function.
+      const entries = node.computed || isCall(node) ? code.resolve(node).flatMap((entry) => membersOf(entry)) : [];
+      const held = entries.flatMap((value) => (typeof value === 'function' ? [this.inspector.open(value)] : []));
+      for (const callee of [...this.#functions(code, node), ...held]) {
+        if (!callee.isApps || this.reached.includes(callee)) continue;
+        if (this.reached.length < MAX_FUNCTIONS) this.reached.push(callee);
+        else this.isOpaque = true;
+      }
+    }
+  }
+
+  /** @param {(node: Node) => boolean} holds */
+  #has(holds) {
+    return this.reached.some((code) => [...walk(code.tree)].some(holds));
+  }
+
+  /** Whether it sets a timer that is more than a pause. */
+  hasTimer() {
+    return this.#has((node) => {
+      if (node.type === 'Property') return /timeout|deadline/i.test(keyOf(node) ?? '');
+      if (!isCall(node)) return false;
+      const name = nameOf(node.callee);
+      if (name === 'setTimeout') return /Function/.test(node.arguments[0]?.type) ? !isPause(node.arguments[0]) : /^rej|abort/.test(node.arguments[0]?.name);
+      return /timeout|deadline|^race$|^cancelJob$/i.test(name) && name !== 'clearTimeout';
+    });
+  }
+
+  hasOwnRetry() {
+    return this.#has((node) => {
+      if (isCall(node)) return /retry|backoff|moveToDelayed|moveToWait$/i.test(nameOf(node.callee));
+      const inner = node.type === 'CatchClause' || /^(For|While|DoWhile)Statement$/.test(node.type) ? [...walk(node)] : [];
+      if (node.type === 'CatchClause') return inner.some((call) => isCall(call) && nameOf(call.callee) === 'add');
+      return inner.some((part) => part.type === 'CatchClause') && inner.some((part) => /^(Return|Break)Statement$/.test(part.type));
+    });
+  }
+
+  /** Whether all its work is inside a try whose catch throws nothing. */
+  swallowsErrors() {
+    const { tree } = this.reached[0];
+    const hides = (/** @type {Node} */ node) => {
+      const handler = node.type === 'TryStatement' ? node.handler : isCall(node) && keyOf(node.callee) === 'catch' && node.arguments[0];
+      return Boolean(handler) && ![...walk(handler)].some((part) => part.type === 'ThrowStatement' || /reject|throw/i.test(part.name ?? ''));
+    };
+    const awaitsHidden = (/** @type {Node} */ node) => hides(node) || (node.type === 'AwaitExpression' && hides(node.argument));
+    const outside = [...walk(tree?.body, awaitsHidden)];
+    return [...walk(tree)].some(hides) && !outside.some((node) => node.type === 'AwaitExpression' || node.type === 'ThrowStatement');
+  }
+
+  /** Whether it calls anything but a logger. */
+  doesWork() {
+    const isQuiet = (/** @type {string} */ name) => LEVELS.test(name) || KEEPS_ITS_ARGUMENT.test(name) || /^(debug|Date|now|toISOString)$/.test(name);
+    return this.isOpaque || this.#has((node) => isCall(node) && !isQuiet(nameOf(node.callee)));
+  }
+
+  /**
+   * Follows the job through a function, to see whether its input is logged and how its name is used.
+   * @param {Code} code
+   * @param {Taint[]} passed
+   */
+  #trace(code, passed) {
+    const key = `${this.reached.indexOf(code)} ${passed}`;
+    if (!code.tree || !this.reached.includes(code) || this.#traced.has(key)) return;
+    this.#traced.add(key);
+    /** @type {Map<string, Taint>} */
+    const taints = new Map();
+    /** @type {Map<string, Code[]>} */
+    const aliases = new Map();
+    code.tree.params.forEach((/** @type {Node} */ parameter, /** @type {number} */ at) => bind(parameter, passed[at], taints));
+    const isForDebugging = (/** @type {Node} */ node) => node.type === 'IfStatement' && [...walk(node.test)].some((part) => /debug|verbose|dev|node_env/i.test(part.name ?? ''));
+    for (const node of walk(code.tree.body, isForDebugging)) {
+      if (node.type === 'VariableDeclarator' && node.init) {
+        bind(node.id, taintOf(node.init, taints), taints);
+        aliases.set(node.id.name, this.#functions(code, node.init));
+      } else if (node.type === 'AssignmentExpression') {
+        bind(node.left, taintOf(node.right, taints), taints);
+      } else if (isCall(node)) {
+        /** @type {Taint[]} */
+        const args = node.arguments.map((/** @type {Node} */ arg) => taintOf(arg, taints));
+        if (args.some((taint) => taint === 'data' || taint === 'job') && this.#prints(code, node.callee)) {
+          this.logsInput ||= `${code.place} passes the job's data to ${nameOf(node.callee.object)}.${nameOf(node.callee)}`;
+        }
+        if (args.some(Boolean)) for (const callee of aliases.get(node.callee.name) ?? this.#functions(code, node.callee)) this.#trace(callee, args);
+      }
+      this.#noteDispatch(code, node, (part) => taintOf(part, taints) === 'name');
+    }
+  }
+
+  /**
+   * @param {Code} code
+   * @param {Node} callee
+   */
+  #prints(code, callee) {
+    if (callee.type !== 'MemberExpression') return false;
+    const [holder, method] = [nameOf(callee.object), nameOf(callee)];
+    if (holder === 'console') return LEVELS.test(method) || method === 'debug';
+    if (holder === 'stdout' || holder === 'stderr') return method === 'write';
+    const logger = Object(code.resolve(callee.object)[0]);
+    // This is pino. Other loggers may print only the message, and drop the fields.
+    return LEVELS.test(method) && !this.mayRedact && 'levelVal' in logger && logger.isLevelEnabled(method);
+  }
+
+  /**
+   * @param {Code} code
+   * @param {Node} node
+   * @param {(node: Node) => boolean} isName
+   */
+  #noteDispatch(code, node, isName) {
+    const note = (/** @type {unknown[]} */ names, /** @type {boolean} */ isStrict) => {
+      const isKnown = names.length > 0 && !names.includes(undefined);
+      this.dispatch = { names: new Set([...(this.dispatch?.names ?? []), ...names]), isStrict: isKnown && isStrict && this.dispatch?.isStrict !== false };
+    };
+    const throws = (/** @type {Node[]} */ statements) => statements.some((statement) => [...walk(statement)].some((part) => part.type === 'ThrowStatement'));
+    const table = node.type === 'MemberExpression' && node.computed && isName(node.property) ? node.object
+      : isCall(node) && keyOf(node.callee) === 'get' && node.arguments[0] && isName(node.arguments[0]) && node.callee.object;
+    if (node.type === 'SwitchStatement' && isName(node.discriminant)) {
+      /** @type {Node[]} */
+      const cases = node.cases;
+      const fallback = cases.find((each) => !each.test);
+      note(cases.filter((each) => each.test).map((each) => code.resolve(each.test)[0]), !fallback || throws(fallback.consequent));
+    } else if (node.type === 'BinaryExpression' && /^[!=]==?$/.test(node.operator) && (isName(node.left) || isName(node.right))) {
+      note([code.resolve(isName(node.left) ? node.right : node.left)[0]], code.tree?.body.body?.at(-1)?.type === 'ThrowStatement');
+    } else if (table) {
+      const holdsHandlers = code.resolve(node).some((entry) => [entry, ...membersOf(entry)].some((value) => typeof value === 'function'));
+      const [holder] = code.resolve(table);
+      const hasFallback = [...walk(code.tree)].some((part) => part.type === 'LogicalExpression' && part.left === node);
+      if (holdsHandlers || !holder) note(holder instanceof Map ? [...holder.keys()] : Object.keys(Object(holder)), !hasFallback);
+    }
+  }
+}
+
+/** @param {Node} callback */
+function isPause(callback) {
+  return [...walk(callback.body)].filter(isCall).every((call) => /^(res|resolve|r|done|ok)$/.test(nameOf(call.callee)));
+}
+
+/**
+ * @param {Taint} holder
+ * @param {string | undefined} key
+ * @returns {Taint}
+ */
+function taintOfMember(holder, key) {
+  if (holder === 'job') return key === 'data' || key === 'name' ? key : undefined;
+  return holder === 'data' && key !== 'length' && !IDENTIFIER.test(key ?? '') ? 'data' : undefined;
+}
+
+/**
+ * @param {Node} pattern
+ * @param {Taint} taint
+ * @param {Map<string, Taint>} taints
+ */
+function bind(pattern, taint, taints) {
+  if (pattern.type === 'Identifier') taints.set(pattern.name, taint);
+  else if (pattern.type === 'AssignmentPattern') bind(pattern.left, taint, taints);
+  else if (pattern.type === 'RestElement' && taint === 'job') taints.set(`...${pattern.argument.name}`, taint);
+  else if (pattern.type === 'ObjectPattern') {
+    for (const property of pattern.properties) if (property.value) bind(property.value, taintOfMember(taint, keyOf(property)), taints);
+  }
+}
+
+/**
+ * @param {Node | null} node
+ * @param {Map<string, Taint>} taints
+ * @returns {Taint}
+ */
+function taintOf(node, taints) {
+  const anyOf = (/** @type {Node[]} */ parts) => (parts.some((part) => /job|data/.test(taintOf(part, taints) ?? '')) ? 'data' : undefined);
+  switch (node?.type) {
+    case 'Identifier':
+      return taints.get(node.name);
+    case 'ChainExpression':
+      return taintOf(node.expression, taints);
+    case 'SpreadElement':
+      return taints.get(`...${node.argument.name}`) ?? taintOf(node.argument, taints);
+    case 'MemberExpression':
+      return taintOfMember(taintOf(node.object, taints), keyOf(node));
+    case 'TemplateLiteral':
+      return anyOf(node.expressions);
+    case 'BinaryExpression':
+      return node.operator === '+' ? anyOf([node.left, node.right]) : undefined;
+    case 'ArrayExpression':
+      return anyOf(node.elements);
+    case 'ObjectExpression':
+      return anyOf(node.properties.map((/** @type {Node} */ property) => property.value ?? property));
+    case 'CallExpression':
+      return KEEPS_ITS_ARGUMENT.test(nameOf(node.callee)) ? anyOf(node.arguments) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+module.exports = { Handler };

@@ -1,0 +1,178 @@
+"""The kit for RQ 2: it replaces the body of each job that runs, and reports what happens to it."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import threading
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import rcf_body
+import rcf_rq_list
+from rcf_link import Order, Schedule, around, describe, note, refuse, serve, settings, tell, when_imported
+
+# The kit must load before RQ does, so it cannot import RQ's types.
+Worker = Any
+RQJob = Any
+
+OPTIONS = ("timeout", "retry", "failure_ttl", "on_failure", "on_success", "meta", "description")
+A_YEAR = 365 * 24 * 3600
+
+worker_pid = 0
+has_scheduler = False
+
+
+@when_imported("rq.version")
+def check_version(module: ModuleType) -> None:
+    if not module.VERSION.startswith("2."):
+        refuse(f"the kit supports RQ 2, and this is {module.VERSION}")
+
+
+@when_imported("rq.decorators")
+def watch_decorator(module: ModuleType) -> None:
+    @around(module.job, "__call__")
+    def _(decorate: Callable[..., object], decorator: Any, function: Callable[..., object]) -> object:
+        options = {name: getattr(decorator, name) for name in OPTIONS}
+        options["queue"] = getattr(decorator.queue, "name", decorator.queue)
+        options["timeout"] = options["timeout"] or getattr(decorator.queue, "_default_timeout", None)
+        rcf_rq_list.decorated[rcf_rq_list.name_of(function)] = rcf_rq_list.Target(function, options)
+        return decorate(decorator, function)
+
+
+@when_imported("rq.queue")
+def watch_producer(module: ModuleType) -> None:
+    @around(module.Queue, "create_job")
+    def _(create: Callable[..., RQJob], queue: Any, *args: object, **kwargs: object) -> RQJob:
+        job = create(queue, *args, **kwargs)
+        if settings["producer"]:
+            retry = job.retries_left and {"max": job.retries_left, "interval": job.retry_intervals or 0}
+            options = {"queue": queue.name, "timeout": job.timeout, "failure_ttl": job.failure_ttl, "retry": retry}
+            note("job", name=job.func_name, options=options)
+        return job
+
+
+@when_imported("rq.job")
+def watch_jobs(module: ModuleType) -> None:
+    @around(module.Job, "_execute")
+    def _(execute: Callable[..., object], job: RQJob) -> object:
+        delivery = rcf_body.current()
+        body = rcf_body.replace(job.func)
+        if delivery is None or body is None:
+            return None
+        delivery.body = body
+        return execute(job)
+
+    @around(module.Job, "get_retry_interval")
+    def _(interval_of: Callable[..., float], job: RQJob) -> float:
+        seconds = interval_of(job)
+        delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
+        if seconds and not has_scheduler:
+            delivery.retried = True
+            advice = "run the worker with --with-scheduler: without it, a retry with an interval waits without end"
+            delivery.report_end("stranded", advice=advice)
+            return seconds
+        return 0 if delivery.report_retry(seconds) else A_YEAR
+
+
+@when_imported("rq.worker")
+def watch_worker(module: ModuleType) -> None:
+    base = getattr(module, "BaseWorker", module.Worker)
+
+    def owner_of(name: str) -> type:
+        return next(kind for kind in module.Worker.__mro__ if name in vars(kind))
+
+    @around(base, "work")
+    def _(work: Callable[..., bool], worker: Worker, *args: object, **kwargs: object) -> bool:
+        global worker_pid, has_scheduler
+        worker_pid = os.getpid()
+        kwargs.update(zip(list(inspect.signature(work).parameters)[1:], args))
+        others = sum("--with-scheduler" in command or " -s" in command for command in settings["commands"])
+        has_scheduler = bool(kwargs.get("with_scheduler") or others)
+        # The kit requeues a retry at once, so the scheduler's process would have nothing to do.
+        kwargs.update(burst=False, max_jobs=None, max_idle_time=None, with_scheduler=False)
+        return work(worker, **kwargs)
+
+    @around(base, "register_birth")
+    def _(register: Callable[..., None], worker: Worker) -> None:
+        worker.connection.delete(worker.key)  # a killed worker with a fixed name leaves its key
+        register(worker)
+
+    @around(owner_of("_install_signal_handlers"), "_install_signal_handlers")
+    def _(install: Callable[..., None], worker: Worker) -> None:
+        install(worker)
+        recover(worker)
+        start_serving(worker)
+
+    @around(owner_of("_shutdown"), "_shutdown")
+    def _(shut_down: Callable[..., None], worker: Worker) -> None:
+        tell("draining")
+        shut_down(worker)
+
+    @around(owner_of("perform_job"), "perform_job")
+    def _(perform: Callable[..., bool], worker: Worker, job: RQJob, queue: object) -> bool:
+        with rcf_body.delivering(rcf_body.Delivery(job.id, worker_pid, None)) as delivery:
+            succeeded = perform(worker, job, queue)
+            if succeeded and not delivery.retried:
+                delivery.report_end("completed")
+            return succeeded
+
+    @around(owner_of("handle_job_failure"), "handle_job_failure")
+    def _(handle: Callable[..., None], worker: Worker, job: RQJob, *args: object, **kwargs: object) -> None:
+        is_last = not job.should_retry
+        handle(worker, job, *args, **kwargs)
+        if is_last:
+            delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
+            is_kept = job.id in job.failed_job_registry and job.failure_ttl != 0
+            error = delivery.error or str(kwargs.get("exc_string", "")).strip().rpartition("\n")[2]
+            delivery.report_end("failed", error=error, kept=is_kept, keptMs=max(job.failure_ttl or 0, 0) * 1000)
+
+
+def recover(worker: Worker) -> None:
+    """Does what RQ's maintenance would do once a dead worker's heartbeat has run out."""
+    for queue in worker.queues if settings["recover"] else []:
+        queue.started_job_registry.cleanup(time.time() + A_YEAR)
+        for run in set(settings["recover"]) & set(queue.failed_job_registry.get_job_ids()):
+            tell("ended", run=run, outcome="lost")
+
+
+def start_serving(worker: Worker) -> None:
+    from rq import Retry
+
+    queues = {queue.name: queue for queue in worker.queues}
+    try:
+        targets, jobs = rcf_rq_list.find(list(queues))
+        jobs += [rcf_rq_list.describe_target(name, target, list(queues)) for name, target in targets.items()]
+    except Exception as error:
+        refuse(f"the kit could not list the app's jobs ({describe(error)})")
+
+    def enqueue(order: Order) -> None:
+        target = targets[order["job"]]
+        args, kwargs = rcf_body.arguments_for(target.function, order)
+        options = {name: value for name, value in target.options.items() if name != "queue"}
+        if isinstance(options.get("retry"), dict):
+            options["retry"] = Retry(**options["retry"])
+        queue = queues[target.options.get("queue", worker.queues[0].name)]
+        queue.enqueue_call(target.function, args=args, kwargs=kwargs, job_id=order["run"], **options)
+
+    def expire(order: Order) -> None:
+        # RQ's time limit is an alarm in the work horse, so this order comes only if none is set.
+        tell("limit", run=order["run"])
+
+    def settle(_order: Order) -> None:
+        tell("settled")
+
+    serve({"enqueue": enqueue, "expire": expire, "settle": settle}, jobs=jobs, slots=1)
+
+
+@when_imported("rq.cron")
+def watch_cron(module: ModuleType) -> None:
+    @around(module.CronScheduler, "start")
+    def _(_start: object, scheduler: Any) -> None:
+        names = [(rcf_rq_list.name_of(entry.func), getattr(entry, "cron", None)) for entry in scheduler.get_jobs()]
+        why = "the kit cannot tell which time zone this cron expression uses"
+        schedules = [Schedule(name=name, job=name, hidden=why if cron else "") for name, cron in names]
+        serve({}, jobs=[], schedules=schedules, scheduler=True)
+        threading.Event().wait()

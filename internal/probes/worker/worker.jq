@@ -1,0 +1,31 @@
+# These functions take a job of .worker.jobs, or a schedule, as their input.
+
+# The stack's advice on a topic.
+def workerAdvice($topic): .advice[$topic] // $state.worker.advice[$topic];
+
+def workerAskForSample:
+  "to run its real body with no network, add a sample input under worker in rcf/probes.json: \($state.worker.advice.sample)";
+
+def workerAskForOptions:
+  "name a command that enqueues it in worker.producers, or add its options under worker in rcf/probes.json: \($state.worker.advice.options)";
+
+def _workerUnseen:
+  . as $it | unjudged(.unjudged)
+  | if $it.needsSample then advise(workerAskForSample)
+    elif $it.untaken then advise("add the command of that queue's worker to worker.commands")
+    end;
+
+# Judges a job by one of its runs, which is `.run` in `verdict`. A job or run that could not be observed is unjudged.
+def workerJudge($kind; verdict):
+  if .unjudged then _workerUnseen
+  elif .runs[$kind].unjudged then .runs[$kind] | _workerUnseen
+  else .run = .runs[$kind] | (if .run.inferred then "setting" else "observed" end) as $basis
+    | verdict | if type == "object" and .["$verdict"] == "unjudged" then . else basis($basis) end
+  end;
+
+# A failure with the stack's advice on a topic.
+def workerFailed($seen; $topic): (.run.advice // workerAdvice($topic)) as $fix | failed($seen) | advise($fix);
+
+# Milliseconds, as text.
+def workerDuration:
+  if . == 0 then "0 s" elif . % 3600000 == 0 then "\(. / 3600000) h" elif . < 1000 then "\(round) ms" else "\(. / 100 | round / 10) s" end;
