@@ -66,14 +66,14 @@ func newApp(ctx context.Context, root string, settings Settings) (a *app, err er
 	}
 	a = &app{Settings: settings, root: root, ctx: ctx, declared: maps.Clone(settings.Jobs)}
 	a.Broker = cmp.Or(os.Getenv(BrokerVariable), a.Broker)
-	if a.kit, err = kits.Open(settings.Stack, os.DirFS(root)); err != nil {
-		return nil, badSetting("stack", err)
+	if err := Check(settings, os.DirFS(root)); err != nil {
+		return nil, badSetting("worker", err)
 	}
-	if _, err := time.LoadLocation(settings.TimeZone); err != nil {
-		return nil, badSetting("timeZone", err)
+	if a.kit, err = kits.Open(settings.Stack, os.DirFS(root)); err != nil {
+		return nil, err
 	}
 	if _, err := os.ReadDir(a.dir()); err != nil {
-		return nil, badSetting("dir", err)
+		return nil, badSetting("worker.dir", err)
 	}
 	if a.scratch, err = os.MkdirTemp(scratchBase(), scratchPrefix); err != nil {
 		return nil, err
@@ -93,12 +93,12 @@ func scratchBase() string {
 }
 
 func badSetting(key string, err error) error {
-	return &engine.Stop{Check: "worker." + key + " cannot be used", Seen: err.Error(), Fix: "correct it in rcf/probes.json"}
+	return &engine.Stop{Check: key + " cannot be used", Seen: err.Error(), Fix: "correct it in rcf/probes.json"}
 }
 
 func (a *app) prepare() (err error) {
 	if a.network, err = sandbox.NewNetwork(a.ctx, a.Allow, a.scratch); err != nil {
-		return badSetting("allow", err)
+		return badSetting("worker.allow", err)
 	}
 	// Workers that share a broker, or the machine's ports, must take turns.
 	a.turns = make(chan struct{}, max(4, runtime.NumCPU()))
@@ -181,7 +181,7 @@ func (a *app) vet(line string) (sandbox.Plan, error) {
 		refusal.Seen, refusal.Fix = dropped.Why, dropped.Fix
 		return plan, refusal
 	} else if err != nil {
-		return plan, badSetting("commands", err)
+		return plan, badSetting("worker", err)
 	}
 	if why := a.network.NotIsolated; why != nil && plan.Doubt != "" {
 		refusal.Seen = fmt.Sprintf("%s, and there is no network namespace to keep it from your real queue (%v)", plan.Doubt, why)

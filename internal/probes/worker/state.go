@@ -81,7 +81,7 @@ func (a *app) describe(surveys []survey, found []findings) (state, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.declared)) {
 		if listed[name] == nil {
-			return merged, badSetting("jobs", fmt.Errorf("no worker has the job %q; %s", name, diag.Suggest(name, names, "they have "+strings.Join(names, ", "))))
+			return merged, badSetting("worker.jobs", fmt.Errorf("no worker has the job %q; %s", name, diag.Suggest(name, names, "they have "+strings.Join(names, ", "))))
 		}
 	}
 	return merged, nil

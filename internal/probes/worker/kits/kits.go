@@ -70,6 +70,8 @@ type Kit struct {
 	Package string   `json:"package"`
 	Command string   `json:"command"`
 	Sources []Source `json:"sources"`
+	// Blueprints are the suggested arguments for rcf define blueprint add.
+	Blueprints []string `json:"blueprints"`
 	// Advice says how to fix each kind of finding in this stack.
 	Advice map[string]string `json:"advice"`
 

@@ -51,12 +51,21 @@ type DropError struct{ Why, Fix string }
 
 func (e *DropError) Error() string { return e.Why }
 
+// Parse reads a shell command.
+func Parse(command string) (*syntax.File, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil, fmt.Errorf("the command %s is not valid shell: %w", command, err)
+	}
+	return file, nil
+}
+
 // Vet reads a command, and the scripts that it runs, without running any of them.
 // The command is to start in dir with this PATH, and shims is the folder of [WriteShims].
 func Vet(command, dir, path string, kit *kits.Kit, shims string) (Plan, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := Parse(command)
 	if err != nil {
-		return Plan{}, fmt.Errorf("the command is not valid shell: %w", err)
+		return Plan{}, err
 	}
 	v := &vetting{kit: kit, path: path}
 	v.script(file, &place{dir: dir, name: "the command", isTop: true})
