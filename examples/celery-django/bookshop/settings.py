@@ -14,4 +14,6 @@ CELERY_TASK_REJECT_ON_WORKER_LOST = True
 CELERY_TASK_SOFT_TIME_LIMIT = 120
 CELERY_TASK_TIME_LIMIT = 150
 CELERY_TIMEZONE = TIME_ZONE
-CELERY_BEAT_SCHEDULE = {"clear-sessions": {"task": "orders.tasks.clear_sessions", "schedule": crontab(hour=4, minute=0)}}
+CELERY_BEAT_SCHEDULE = {
+    "clear-sessions": {"task": "orders.tasks.clear_sessions", "schedule": crontab(hour=4, minute=0)}
+}

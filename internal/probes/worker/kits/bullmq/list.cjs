@@ -33,7 +33,7 @@ const seen = {
   stems: new Set(),
 };
 
-/** @type {Project | undefined} */
+/** @type {InstanceType<typeof Project> | undefined} */
 let scanned;
 const project = () => (scanned ??= new Project());
 
@@ -66,12 +66,9 @@ function kindsOf(queue) {
     });
   const adds = project().adds.filter(isFor(queue)).filter((site) => !named.some(({ name, known }) => known && name === site.name));
   const other = adds.find((site) => site.setsOptions) ?? project().queues.filter(isFor(queue)).find((site) => site.setsOptions && isElsewhere(site));
-  let hidden;
-  if (declared) hidden = undefined;
-  else if (other) hidden = `${other.place} sets job options, and the worker does not run that line`;
-  else if (!seen.defaults.has(queue) || (Object.keys(defaults).length === 0 && adds.length === 0)) {
-    hidden = 'its options are set where it is added, which is outside the worker';
-  }
+  const isUnknown = !seen.defaults.has(queue) || (Object.keys(defaults).length === 0 && adds.length === 0);
+  const why = other ? `${other.place} sets job options, which rcf has not seen` : 'its options are set where it is added, outside the worker';
+  const hidden = !declared && (other || isUnknown) ? why : undefined;
   // A queue with no retry options of its own may get only the jobs that were seen.
   const isUnused = named.some(({ known }) => known) && !(queue in settings.jobs) && !defaults.attempts && adds.length === 0;
   const differs = (/** @type {JobOptions} */ options) => !isDeepStrictEqual(retryOptions(options), retryOptions(defaults));
@@ -85,7 +82,7 @@ function kindsOf(queue) {
 
 /**
  * Says what replacing a worker's processor hides.
- * @param {Inspector} inspector
+ * @param {InstanceType<typeof Inspector>} inspector
  * @param {Worker} worker
  * @param {Function | string} processor
  */

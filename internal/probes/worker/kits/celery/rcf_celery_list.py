@@ -122,7 +122,9 @@ def add_time_limit(job: Job, task: Task, worker: Any, pool_name: str) -> None:
     seconds = limit("time_limit") or limit("soft_time_limit")
     if pool_name in ("gevent", "eventlet"):
         seconds = limit("time_limit")
-        job["advice"]["limit"] = f"set time_limit on the task, or task_time_limit for all; {pool_name} has no soft limit"
+        job["advice"]["limit"] = (
+            f"set time_limit on the task, or task_time_limit for all; {pool_name} has no soft limit"
+        )
     elif pool_name != "prefork":
         seconds = None
         job["advice"]["limit"] = f"the {pool_name} pool ignores time limits; use --pool prefork, and set time_limit"

@@ -36,7 +36,9 @@ def check_version(celery: ModuleType) -> None:
 def redirect_broker(module: ModuleType) -> None:
     @around(module.Connection, "__init__")
     def _(init: Callable[..., None], connection: object, *_args: object, **kwargs: Any) -> None:
-        options = {name: value for name, value in (kwargs.get("transport_options") or {}).items() if name in REDIS_OPTIONS}
+        options = {
+            name: value for name, value in (kwargs.get("transport_options") or {}).items() if name in REDIS_OPTIONS
+        }
         init(connection, SCRATCH_URL, transport_options=options)
 
 
@@ -97,7 +99,9 @@ def watch_deliveries(module: ModuleType) -> None:
             return trace
 
         def traced(run: str, *args: object, **kwargs: object) -> object:
-            with rcf_body.delivering(rcf_body.Delivery(run, worker_pid, prepared.body, prepared.error_class)) as delivery:
+            with rcf_body.delivering(
+                rcf_body.Delivery(run, worker_pid, prepared.body, prepared.error_class)
+            ) as delivery:
                 problem = None
                 try:
                     result = trace(run, *args, **kwargs)

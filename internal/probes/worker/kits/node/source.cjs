@@ -4,8 +4,8 @@ const { keyOf, membersOf, walk } = require('./closures.cjs');
 
 /**
  * @typedef {import('./closures.cjs').Node} Node
- * @typedef {import('./closures.cjs').Code} Code
- * @typedef {import('./closures.cjs').Inspector} Inspector
+ * @typedef {InstanceType<typeof import('./closures.cjs').Code>} Code
+ * @typedef {InstanceType<typeof import('./closures.cjs').Inspector>} Inspector
  * @typedef {'job' | 'data' | 'name' | undefined} Taint What a value is: the job, its input or part of it, or its name.
  */
 
@@ -14,7 +14,7 @@ const IDENTIFIER = /(^|_)(id|uuid)s?$|Ids?$/;
 const LEVELS = /^(log|info|warn|error|fatal|dir|table)$/;
 const KEEPS_ITS_ARGUMENT = /^(stringify|String|inspect|format)$/;
 
-/** @param {Node} node */
+/** @type {(node: Node) => string} */
 const nameOf = (node) => (node.type === 'SequenceExpression' ? nameOf(node.expressions.at(-1)) : (node.name ?? keyOf(node) ?? ''));
 /** @param {Node} node */
 const isCall = (node) => node.type === 'CallExpression' || node.type === 'NewExpression';

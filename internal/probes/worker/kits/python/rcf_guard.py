@@ -97,7 +97,9 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
 
 
 def put_kit_back(env: MutableMapping[str, str]) -> MutableMapping[str, str]:
-    theirs = [folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder not in ("", settings["inject"])]
+    theirs = [
+        folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder not in ("", settings["inject"])
+    ]
     env["PYTHONPATH"] = os.pathsep.join([settings["inject"], *theirs])
     env["RCF_KIT"] = SETTINGS_PATH
     return env
@@ -189,7 +191,7 @@ def guard_psycopg2(module: ModuleType) -> None:
 def guard_psycopg(module: ModuleType) -> None:
     connect = module.BaseConnection._connect_gen.__func__
 
-    def checked(kind: type, conninfo: str = "", **kwargs: object) -> object:
+    def checked(kind: type, /, conninfo: str = "", **kwargs: object) -> object:
         check_postgres(module.conninfo.conninfo_to_dict(conninfo))
         return connect(kind, conninfo, **kwargs)
 

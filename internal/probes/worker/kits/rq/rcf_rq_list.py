@@ -105,7 +105,9 @@ def find(queues: list[str]) -> tuple[dict[str, Target], list[Job]]:
     """Returns the jobs that can be run, and the descriptions of those that cannot."""
     with_decorator, enqueued = names_in_project()
     functions, broken = {}, []
-    for name in sorted(name for name in {*with_decorator, *enqueued, *settings["jobs"]} if re.fullmatch(r"\w+(\.\w+)+", name)):
+    for name in sorted(
+        name for name in {*with_decorator, *enqueued, *settings["jobs"]} if re.fullmatch(r"\w+(\.\w+)+", name)
+    ):
         try:
             if function := load(name):
                 functions[name] = function

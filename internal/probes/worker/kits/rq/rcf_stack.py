@@ -81,7 +81,7 @@ def watch_jobs(module: ModuleType) -> None:
 def watch_worker(module: ModuleType) -> None:
     base = getattr(module, "BaseWorker", module.Worker)
 
-    def owner_of(name: str) -> type:
+    def owner_of(name: str) -> object:
         return next(kind for kind in module.Worker.__mro__ if name in vars(kind))
 
     @around(base, "work")
