@@ -227,7 +227,7 @@ func (in *arrival) toApplied(now string, force bool) *project.Applied {
 		applied.AppliedAt = now
 	}
 	applied.Slug, applied.Version, applied.Source, applied.Namespace = in.Slug, in.Version, project.CopyPath(in.Slug), in.namespace
-	applied.Contributions = nil
+	applied.Contributions, applied.LibraryPrefix = nil, cmp.Or(in.Library, applied.LibraryPrefix)
 	for _, contribution := range in.documents {
 		applied.Contributions = append(applied.Contributions, contribution.Contribution)
 	}

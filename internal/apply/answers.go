@@ -203,7 +203,7 @@ func (v *interview) noteDropped() {
 func suits(p *project.Project, applied *project.Applied, elicit blueprint.Elicit, answer blueprint.Answer) *blueprint.Problem {
 	if capability := elicit.OptionRequires[answer.Text]; capability != "" && !slices.Contains(p.Found(applied), capability) {
 		fix := "apply a blueprint that provides it"
-		if providers := p.Shelf.Providers(capability); providers != nil {
+		if providers := p.Providers(capability); providers != nil {
 			fix = "apply " + strings.Join(providers, " or ")
 		}
 		return &blueprint.Problem{

@@ -17,7 +17,7 @@ func (d *Draft) passGate(applied *project.Applied, request Request) error {
 	case slices.Contains(request.Flags, gate.Flag), request.OnlyApplied && applied.Sidecar.Overridden:
 		applied.Sidecar.Override(gate)
 	default:
-		refusal := &GateError{Slug: applied.Slug, Gate: gate, Providers: d.after.Shelf.Providers(gate.Capabilities...), Applied: d.before.Slugs()}
+		refusal := &GateError{Slug: applied.Slug, Gate: gate, Providers: d.after.Providers(gate.Capabilities...), Applied: d.before.Slugs()}
 		for _, other := range d.after.Applied {
 			if other.Basis == project.NotFound {
 				refusal.Unknown = append(refusal.Unknown, other.Slug)

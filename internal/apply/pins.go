@@ -16,7 +16,7 @@ func (d *Draft) Pin(role, slug string) error {
 		return err
 	}
 	if !d.after.CanFill(role, slug) {
-		return diag.Inputf("no applied or shelf blueprint named %q fills the role %q; apply one that lists it in providesRoles", slug, role)
+		return diag.Inputf("no applied, library or shelf blueprint named %q fills the role %q; apply one that lists it in providesRoles", slug, role)
 	}
 	if d.after.Pins.Roles[role].Provider != slug {
 		d.after.Pins.Roles[role] = project.Pin{Provider: slug, PinnedAt: blueprint.Timestamp(d.now)}

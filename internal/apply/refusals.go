@@ -13,7 +13,7 @@ import (
 type GateError struct {
 	Slug string
 	Gate *blueprint.Gate
-	// Providers are on the shelf. Unknown are the applied blueprints whose capabilities cannot be known.
+	// Providers are in the libraries and on the shelf. Unknown are the applied blueprints whose capabilities cannot be known.
 	Providers, Applied, Unknown []string
 }
 

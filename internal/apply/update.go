@@ -25,11 +25,14 @@ func Follow(ctx context.Context, sources Sources, applied *project.Applied, ref 
 	switch {
 	case origin == project.Origin{}:
 		return Source{}, diag.Inputf("its source is not known; add it again from its current location")
-	case ref != "" && origin.Kind != project.FromGit:
+	case ref != "" && origin.Kind != project.FromGit && applied.Library() == "":
 		return Source{}, diag.Inputf("--to needs a git source, and %s came from the %s %s; to move it to git, add it as git+URL#%s", applied.Slug, origin.Kind, origin, ref)
 	}
 	origin.Ref = cmp.Or(ref, origin.Ref)
 	bp, origin, err := sources.Follow(ctx, origin)
+	if err == nil && applied.LibraryPrefix != "" {
+		bp.AppliedAs(applied.Slug)
+	}
 	if err == nil && bp.Slug != applied.Slug {
 		return Source{}, diag.Inputf("%s now contains %q; add %s again from its current location", origin, bp.Slug, applied.Slug)
 	}
@@ -107,7 +110,7 @@ func NewerTag(ctx context.Context, sources Sources, applied *project.Applied) *T
 	}
 	tag := &Tag{Name: name}
 	if source, err := Follow(ctx, sources, applied, name); err == nil {
-		if source.Origin.Commit == applied.Origin().Commit || blueprint.CompareVersions(source.Version, applied.Version) < 0 {
+		if source.Origin.Commit != "" && source.Origin.Commit == applied.Origin().Commit || blueprint.CompareVersions(source.Version, applied.Version) < 0 {
 			return nil
 		}
 		tag.Version, tag.Unchanged = source.Version, !applied.IsUpdate(source.Blueprint)
@@ -141,6 +144,12 @@ func CheckUpstream(ctx context.Context, sources Sources, applied *project.Applie
 	upstream := Upstream{Tag: NewerTag(ctx, sources, applied)}
 	if applied.IsUpdate(source.Blueprint) {
 		upstream.Newer = source.Blueprint
+	}
+	if applied.Library() != "" {
+		// The blueprint came from the project's cache of the library, which says nothing about its source.
+		if _, err := sources.NewerTag(ctx, applied.Origin()); err != nil {
+			upstream.Unknown = "could not check for a newer version: " + err.Error()
+		}
 	}
 	return upstream
 }

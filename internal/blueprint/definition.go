@@ -29,6 +29,9 @@ type Definition struct {
 	Contributions  []Contribution   `json:"contributions"`
 	// RunsOnReference means that a project with this blueprint runs on rcf's own job runner.
 	RunsOnReference bool `json:"runsOnReference,omitzero"`
+
+	// Library is the prefix that [Definition.InLibrary] put before the slug.
+	Library string `json:"-"`
 }
 
 // A Gate keeps a blueprint out of a project that has none of its capabilities.

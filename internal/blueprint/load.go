@@ -30,6 +30,8 @@ type Blueprint struct {
 	// Files holds every file by its slash-separated path. Documents, probes and pages are
 	// plain UTF-8 with LF line endings. Other files, called side files, keep their bytes.
 	Files Files
+	// Trusted is set if the project trusts the probes of the library version that this came from.
+	Trusted bool
 
 	definitionDoc jsondoc.Doc
 }

@@ -15,7 +15,7 @@ var schemaFiles embed.FS
 var schemas, largeSchemas = jsondoc.NewSchemas(schemaFiles, "schemas"), jsondoc.NewSchemas(schemaFiles, "schemas")
 
 // Schema returns the embedded schema of a document kind, or of "blueprint",
-// "manifest", "sidecar" or "companions".
+// "manifest", "sidecar", "companions", "library" or "libraries".
 func Schema(name string) jsondoc.Schema {
 	if name == "blueprint" || name == "manifest" {
 		return largeSchemas.Must(name + ".json")

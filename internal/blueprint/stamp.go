@@ -32,6 +32,7 @@ func (b *Blueprint) Place(namespace string) []Placed {
 		if id.Namespace == "" {
 			// Authors for rcf-lite, which stamps only file names, write the slug into the documents.
 			stamped[entry.ID], stamped[id.Stamp(b.Slug).String()] = final, final
+			stamped[id.Stamp(b.OwnSlug()).String()] = final
 		}
 		entry.ID, entry.Path, entry.TraceClause = final, entry.Kind.Path(final), ""
 		if b.Files[file] != nil {

@@ -55,6 +55,10 @@ func (p *Project) readApplied(record Record) *Applied {
 	if applied.HasCopy() {
 		folder, _ := fs.Sub(p.Files, CopyPath(record.Slug))
 		applied.try(OwnCopy, CopyPath(record.Slug), folder)
+	} else if source.IsAddress(record.Source) {
+		if folder := p.Libraries().Folder(record.Source); folder != nil {
+			applied.try(OriginalSource, record.Source, folder)
+		}
 	} else if folder := p.Resolve(record.Source); record.Source != "" {
 		applied.try(OriginalSource, folder, confined.Dir(folder))
 	}
@@ -69,7 +73,11 @@ func (a *Applied) try(basis Basis, name string, folder fs.FS) {
 	if err != nil {
 		return
 	}
-	if definition, _, faults := blueprint.ParseDefinition(raw); faults == nil && (definition.Slug == a.Slug || basis == OwnCopy) {
+	definition, _, faults := blueprint.ParseDefinition(raw)
+	if basis == OwnCopy || a.LibraryPrefix != "" {
+		definition.AppliedAs(a.Slug)
+	}
+	if faults == nil && (definition.Slug == a.Slug || basis == OwnCopy) {
 		a.Basis, a.Definition, a.folder, a.folderName = basis, &definition, folder, name
 	}
 }
@@ -95,6 +103,8 @@ func (a *Applied) Stamp() string { return cmp.Or(a.Namespace, a.Slug) }
 // Origin says where to look for a newer version. It is zero if that is not known.
 func (a *Applied) Origin() Origin {
 	switch {
+	case source.IsAddress(a.Source):
+		return Origin{Kind: source.FromLibrary, Location: a.Source}
 	case a.Basis == OriginalSource:
 		return Origin{Kind: FromPath, Location: a.Source}
 	case a.HasCopy():
@@ -113,7 +123,7 @@ func (a *Applied) Load() (*blueprint.Blueprint, error) {
 	if c := a.Copy(); c != nil && a.Basis == OwnCopy {
 		return c.load()
 	}
-	return blueprint.Load(a.folderName, a.folder)
+	return a.named(blueprint.Load(a.folderName, a.folder))
 }
 
 // Capabilities lists what the applied blueprints, other than except, provide.

@@ -2,10 +2,12 @@ package project
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 )
 
 // PinsPath is the file of the project's chosen companions.
@@ -43,12 +45,19 @@ func (p *Project) readPins() Pins {
 // Encode returns the file's text.
 func (p Pins) Encode() []byte { return jsondoc.Format(jsondoc.Update(p.stored, p)) }
 
-// CanFill reports whether an applied or shelf blueprint with this slug fills the role.
-func (p *Project) CanFill(role, slug string) bool {
-	if applied := p.Find(slug); applied != nil {
+// CanFill reports whether the applied, library or shelf blueprint with this name fills the role.
+func (p *Project) CanFill(role, name string) bool {
+	if applied := p.Find(appliedSlug(name)); applied != nil {
 		return applied.fills(role)
 	}
-	return slices.Contains(p.Shelf.Filling(role), slug)
+	return slices.Contains(p.Shelf.Filling(role), name) || source.IsAddress(name) && slices.Contains(p.librariesFilling(role), name)
+}
+
+// appliedSlug returns the slug that a shelf slug or a library's PREFIX:SLUG has once it is applied.
+func appliedSlug(name string) string { return strings.Replace(name, ":", "-", 1) }
+
+func (p *Project) librariesFilling(role string) []string {
+	return p.Libraries().Addresses(func(d *blueprint.Definition) bool { return slices.Contains(d.Roles, role) })
 }
 
 func (a *Applied) fills(role string) bool {
@@ -59,7 +68,7 @@ func (a *Applied) fills(role string) bool {
 	return slices.Contains(a.Definition.Roles, role)
 }
 
-// A Suggestion is a companion role and whatever fills it.
+// A Suggestion is a companion role and the blueprint that fills it.
 type Suggestion struct {
 	Role   string `json:"role"`
 	Reason string `json:"reason"`
@@ -67,6 +76,8 @@ type Suggestion struct {
 	Provider *string `json:"provider"`
 	Origin   string  `json:"origin"`
 	Notes    string  `json:"notes"`
+	// Candidates is set if several libraries have a provider and none is pinned.
+	Candidates []string `json:"candidates,omitzero"`
 }
 
 // Suggest finds a provider for each of a blueprint's companion roles. It applies none.
@@ -77,6 +88,8 @@ func (p *Project) Suggest(definition *blueprint.Definition) []Suggestion {
 		var provider string
 		if provider, suggestion.Origin, suggestion.Notes = p.fill(companion.Role); provider != "" {
 			suggestion.Provider = &provider
+		} else {
+			suggestion.Candidates = p.librariesFilling(companion.Role)
 		}
 		suggestions = append(suggestions, suggestion)
 	}
@@ -85,17 +98,24 @@ func (p *Project) Suggest(definition *blueprint.Definition) []Suggestion {
 
 func (p *Project) fill(role string) (provider, origin, notes string) {
 	pinned := p.Pins.Roles[role].Provider
-	if applied := p.Find(pinned); applied != nil && applied.fills(role) {
-		return pinned, "appliedProvider", "applied"
+	if applied := p.Find(appliedSlug(pinned)); applied != nil && applied.fills(role) {
+		return applied.Slug, "appliedProvider", "applied"
 	}
 	if i := slices.IndexFunc(p.Applied, func(a *Applied) bool { return a.fills(role) }); i >= 0 {
 		return p.Applied[i].Slug, "appliedProvider", "applied"
 	}
-	if p.CanFill(role, pinned) {
+	switch inLibraries := p.librariesFilling(role); {
+	case slices.Contains(inLibraries, pinned):
+		return pinned, "pinnedLibrary", "pinned, not applied"
+	case p.CanFill(role, pinned):
 		return pinned, "pinnedShelf", "pinned, not applied"
+	case len(inLibraries) == 1:
+		return inLibraries[0], "registeredLibrary", "in a library, not applied"
+	case len(inLibraries) > 1:
+		return "", "ambiguousLibraries", "could be " + strings.Join(inLibraries, " or ") + "; pin one"
 	}
 	if shelved := p.Shelf.Filling(role); shelved != nil {
 		return shelved[0], "shelfFallback", "on the shelf, not applied"
 	}
-	return "", "unresolved", "no applied or shelf blueprint fills this role"
+	return "", "unresolved", "no applied, library or shelf blueprint fills this role"
 }

@@ -170,7 +170,7 @@ func (c *Copy) load() (*blueprint.Blueprint, error) {
 			files[name] = data
 		}
 	}
-	return blueprint.FromFiles(CopyPath(c.applied.Slug), files)
+	return c.applied.named(blueprint.FromFiles(CopyPath(c.applied.Slug), files))
 }
 
 // ReadFolder reads a folder of the project that should hold a blueprint. A missing folder is empty.

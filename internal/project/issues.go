@@ -76,7 +76,7 @@ func (p *Project) Issues() []Issue {
 	for _, doc := range docs {
 		issues = append(issues, AsIssues(doc.ID, doc.Path, doc.Faults)...)
 	}
-	issues = slices.Concat(issues, crossCheck(docs), p.pinIssues(), p.topicIssues(), p.mergeIssues())
+	issues = slices.Concat(issues, crossCheck(docs), p.pinIssues(), p.topicIssues(), p.mergeIssues(), p.libraryIssues())
 	for _, applied := range p.Applied {
 		issues = append(issues, p.appliedIssues(applied)...)
 	}
@@ -126,7 +126,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 	}
 	if gate := applied.Definition.Gate; p.Overridden(applied) {
 		fix := "apply a blueprint that provides " + strings.Join(gate.Capabilities, " or ")
-		if providers := p.Shelf.Providers(gate.Capabilities...); providers != nil {
+		if providers := p.Providers(gate.Capabilities...); providers != nil {
 			fix += ": " + strings.Join(providers, ", ")
 		}
 		report(Override, sidecar, fmt.Sprintf("%s is still under the override --%s", applied.Slug, gate.Flag), fix)
@@ -140,7 +140,7 @@ func (p *Project) pinIssues() []Issue {
 		if provider := p.Pins.Roles[role].Provider; provider != "" && !p.CanFill(role, provider) {
 			issues = append(issues, Issue{Kind: BrokenReference, Path: PinsPath, Cites: provider, Fault: diag.Fault{
 				File: PinsPath, Field: diag.Field("roles").Key(role), Rule: "resolveTo:companion",
-				Message: fmt.Sprintf("no applied or shelf blueprint named %q fills this role", provider), Fix: "apply it, or unset the pin",
+				Message: fmt.Sprintf("no applied, library or shelf blueprint named %q fills this role", provider), Fix: "apply it, or unset the pin",
 			}})
 		}
 	}

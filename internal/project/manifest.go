@@ -9,6 +9,7 @@ import (
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 )
 
 // ManifestPath is the file that makes a folder a project.
@@ -43,6 +44,7 @@ type Record struct {
 	AppliedAt     string                   `json:"appliedAt"`
 	Source        string                   `json:"source"`
 	Namespace     string                   `json:"namespace,omitzero"`
+	LibraryPrefix string                   `json:"libraryPrefix,omitzero"`
 	Contributions []blueprint.Contribution `json:"contributions,omitempty"`
 
 	stored jsondoc.Raw
@@ -73,7 +75,7 @@ func parseManifest(raw []byte) (*Manifest, error) {
 		return value
 	})
 	if faults != nil {
-		return nil, AdviseRepair(raw, faults)
+		return nil, source.AdviseRepair(raw, faults)
 	}
 	manifest := &Manifest{}
 	manifest.faults = sync.OnceValue(func() diag.Faults { return append(blueprint.Schema("manifest").Check(doc), manifest.pathFaults...) })

@@ -168,7 +168,7 @@ func (p *Project) Pristine(a *Applied) *blueprint.Blueprint {
 	if len(files) == 0 {
 		return nil
 	}
-	if bp, err := blueprint.FromFiles(CopyPath(a.Slug), maps.Clone(files)); err == nil {
+	if bp, err := a.named(blueprint.FromFiles(CopyPath(a.Slug), maps.Clone(files))); err == nil {
 		return bp
 	}
 	return &blueprint.Blueprint{Definition: a.guessDefinition(files), Name: CopyPath(a.Slug), Files: files}

@@ -10,6 +10,7 @@ import (
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/library"
 )
 
 // A Project is an rcf/ tree as it was read.
@@ -26,6 +27,7 @@ type Project struct {
 
 	documents  map[string]*blueprint.Document
 	unreadable []Issue
+	libraries  *library.Registry
 }
 
 // Read reads the project in files. Its error is [diag.Faults] if the manifest cannot be parsed.

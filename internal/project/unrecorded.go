@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/source"
 )
 
 // What a git merge can leave behind.
@@ -19,9 +19,6 @@ const (
 	// UnmetGate is a warning about a blueprint that lost its provider, and has no override.
 	UnmetGate IssueKind = "unmetGate"
 )
-
-// RepairAdvice is the fix for what a git merge did to the project's records.
-const RepairAdvice = "run `rcf define blueprint repair`"
 
 // An Unrecorded blueprint has files in rcf/blueprints/ that the manifest does not agree with.
 type Unrecorded struct {
@@ -138,7 +135,7 @@ func (p *Project) mergeIssues() []Issue {
 	var issues []Issue
 	for _, found := range p.unrecorded(StoredSlugs(p.Files)) {
 		issues = append(issues, Issue{Kind: UnrecordedBlueprint, ID: found.Slug, Path: found.Path, Fault: diag.Fault{
-			File: found.Path, Message: found.Problem, Fix: RepairAdvice,
+			File: found.Path, Message: found.Problem, Fix: source.RepairAdvice,
 		}})
 	}
 	if issues != nil || slices.ContainsFunc(p.Applied, func(a *Applied) bool { return a.Basis == NotFound }) {
@@ -156,22 +153,8 @@ func (p *Project) mergeIssues() []Issue {
 	return issues
 }
 
-// HasConflictMarkers reports whether git left a conflict in a JSON file, where no other line can start like one.
-func HasConflictMarkers(raw []byte) bool {
-	text := jsondoc.Text(raw)
-	return bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<"))
-}
-
 // parseRecords parses a file that repair can merge, and says so if it has a conflict.
 func parseRecords(file string, raw []byte) (jsondoc.Doc, diag.Faults) {
 	doc, faults := jsondoc.Parse(file, raw)
-	return doc, AdviseRepair(raw, faults)
-}
-
-// AdviseRepair rewords the syntax error of a file with conflict markers.
-func AdviseRepair(raw []byte, faults diag.Faults) diag.Faults {
-	if len(faults) == 1 && faults[0].Rule == diag.RuleSyntax && HasConflictMarkers(raw) {
-		faults[0].Message, faults[0].Fix = "an unfinished git merge", RepairAdvice
-	}
-	return faults
+	return doc, source.AdviseRepair(raw, faults)
 }

@@ -62,7 +62,7 @@ func (r *repairer) rebuildRecords(p *project.Project) {
 	for _, record := range restored {
 		changed("restored", record)
 	}
-	p.Manifest.Blueprints = append(records, restored...)
+	p.Manifest.Blueprints = slices.Concat(records, restored)
 }
 
 // recheck rebuilds a record from an unedited copy. It trusts an edited one only if the record is known to be wrong.
@@ -86,6 +86,7 @@ func (r *repairer) build(p *project.Project, record project.Record, wasListed bo
 		return broken(problem)
 	}
 	record.Version, record.AppliedAt, record.Source = bp.Version, cmp.Or(stored.Sidecar.AppliedAt, record.AppliedAt), stored.Source
+	record.LibraryPrefix = cmp.Or(bp.Library, record.LibraryPrefix)
 	if record.Namespace = cmp.Or(stored.Sidecar.Namespace, record.Namespace); record.Namespace == "" && !wasListed {
 		if record.Namespace, problem = r.findNamespace(p, bp); problem != "" {
 			return broken(problem)

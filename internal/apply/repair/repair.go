@@ -19,6 +19,7 @@ import (
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/library"
 	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -87,7 +88,7 @@ type Broken struct {
 }
 
 // sharedFiles are the record files that all blueprints share, apart from the manifest.
-var sharedFiles = []string{project.PinsPath, "rcf/blueprint-libraries.json", "rcf/probes.json"}
+var sharedFiles = []string{project.PinsPath, library.RegistryPath, "rcf/probes.json"}
 
 // RecordFiles lists the files that repair can merge. The manifest is last.
 func RecordFiles(files fs.FS) []string {

@@ -23,7 +23,7 @@ func splitConflicts(name string, text []byte) (source.Stages, error) {
 		if size == 0 && line[0] == '<' && run >= len("<<<<<<<") {
 			size = run
 		}
-		if run != size || !strings.Contains("<|=>", string(line[:1])) {
+		if run != size || !bytes.ContainsAny(line[:1], "<|=>") {
 			sides.Ours, sides.Base, sides.Theirs = keep(sides.Ours, line, marker, '<'), keep(sides.Base, line, marker, '|'), keep(sides.Theirs, line, marker, '=')
 			continue
 		}
@@ -71,7 +71,7 @@ func parseSides(name string, sides source.Stages) (source.Stages, diag.Faults) {
 func (r *repairer) findSides(name string, raw []byte) (sides source.Stages, prefer Side, err error) {
 	staged, faults := parseSides(name, r.Unmerged[name])
 	isStaged := faults == nil
-	if !project.HasConflictMarkers(raw) {
+	if !source.HasConflictMarkers(raw) {
 		// After git checkout --ours or --theirs, git still has what that dropped.
 		switch text := jsondoc.Text(raw); {
 		case isStaged && jsondoc.Equal(text, staged.Ours):

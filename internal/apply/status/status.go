@@ -54,6 +54,7 @@ type Status struct {
 	// Available is the version that an update would bring.
 	Available string          `json:"availableVersion,omitzero"`
 	Pin       string          `json:"ref,omitzero"`
+	Library   string          `json:"library,omitzero"`
 	NewerTag  *apply.Tag      `json:"newerTag,omitzero"`
 	Source    Source          `json:"source"`
 	Override  string          `json:"override,omitzero"`
@@ -67,7 +68,7 @@ type Status struct {
 
 // Read compares a blueprint's files with what was applied.
 func Read(p *project.Project, applied *project.Applied) *Status {
-	s := &Status{Slug: applied.Slug, Version: applied.Version, Pin: applied.Origin().Ref, Source: NotChecked, Override: p.OverrideFlag(applied), project: p, applied: applied}
+	s := &Status{Slug: applied.Slug, Version: applied.Version, Pin: applied.Pin(), Library: applied.Library(), Source: NotChecked, Override: p.OverrideFlag(applied), project: p, applied: applied}
 	s.Documents = p.Drift(applied)
 	s.sumUp()
 	return s
@@ -79,6 +80,9 @@ func (s *Status) CheckSource(ctx context.Context, sources apply.Sources, offline
 		s.Notes = append(s.Notes, "its source was not fetched")
 		return
 	}
+	if offline {
+		sources = withoutTags{sources}
+	}
 	hadLoss := s.applied.Copy() != nil && !s.applied.Copy().IsRecoverable()
 	upstream := apply.CheckUpstream(ctx, sources, s.applied)
 	if s.Source, s.NewerTag = Checked, upstream.Tag; upstream.Unknown != "" {
@@ -86,11 +90,19 @@ func (s *Status) CheckSource(ctx context.Context, sources apply.Sources, offline
 	} else if hadLoss {
 		s.recover(ctx, sources)
 	}
+	if offline && s.Library != "" && s.Source == Checked {
+		s.Source, s.Notes = NotChecked, append(s.Notes, "its library's source was not checked")
+	}
 	if upstream.Newer != nil {
 		s.addPending(upstream.Newer)
 	}
 	s.sumUp()
 }
+
+// withoutTags keeps a library's blueprint from looking beyond the project's cache.
+type withoutTags struct{ apply.Sources }
+
+func (withoutTags) NewerTag(context.Context, project.Origin) (string, error) { return "", nil }
 
 // CompareWith is CheckSource for a given tag, branch or commit, even an older one.
 func (s *Status) CompareWith(ctx context.Context, sources apply.Sources, ref string) error {

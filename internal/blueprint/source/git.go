@@ -107,7 +107,7 @@ func (f Finder) withClone(ctx context.Context, origin Origin, use func(*clones, 
 		return diag.Inputf("%s names a folder outside the repository; give a path inside it", origin)
 	case isLocalPath(remote):
 		remote = f.Locate(remote)
-		origin.Location = f.portable(remote)
+		origin.Location = f.Portable(remote)
 	}
 	f, done := f.Caching()
 	defer done()

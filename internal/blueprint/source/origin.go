@@ -14,6 +14,8 @@ const (
 	FromShelf Kind = "shelf"
 	FromPath  Kind = "path"
 	FromGit   Kind = "git"
+	// FromLibrary has PREFIX:SLUG as its location. The pin is the library's.
+	FromLibrary Kind = "library"
 )
 
 // An Origin is where a blueprint came from, and where to look for its updates.

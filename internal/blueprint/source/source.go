@@ -19,6 +19,8 @@ type Finder struct {
 	Root string
 	// Locate makes a path that the user typed absolute.
 	Locate func(typed string) string
+	// Libraries, if set, reads the project's registered libraries.
+	Libraries func() Libraries
 
 	clones *clones
 }
@@ -31,21 +33,21 @@ func (f Finder) Find(ctx context.Context, typed string) (*blueprint.Blueprint, O
 	if blueprint.IsKebab(typed) {
 		return f.fromSlug(typed)
 	}
-	if address, isGit := strings.CutPrefix(typed, gitPrefix); isGit {
-		return f.fromGit(ctx, parseGit(address))
+	if origin, isGit := ParseGit(typed); isGit {
+		return f.fromGit(ctx, origin)
 	}
-	prefix, slug, _ := strings.Cut(typed, ":")
+	_, slug, _ := strings.Cut(typed, ":")
 	switch {
 	case typed == "":
 		return refuse("the source is empty; name a shelf blueprint, a folder or git+URL")
 	case strings.HasPrefix(typed, "@"):
-		return refuse("%s is not a source: @stock/ is the only scope; name a folder or git+URL instead", typed)
+		return refuse("%s is not a source: @stock/ is the only scope; name a folder, git+URL or a library's PREFIX:SLUG instead", typed)
 	case strings.HasPrefix(slug, "//"):
 		return refuse("a URL needs git+ before it: git+%s", redact.URL(typed))
 	case looksLikeSSH(typed):
 		return refuse("a git address needs git+ before it: git+%s", redact.URL(typed))
-	case len(prefix) > 1 && blueprint.IsKebab(prefix) && blueprint.IsKebab(slug):
-		return refuse("%s names a library of rcf-lite, which rcf does not read; name the blueprint's folder or git+URL instead", typed)
+	case IsAddress(typed):
+		return f.fromLibrary(ctx, Origin{Location: typed})
 	}
 	return f.fromFolder(blueprint.CleanPath(typed), f.Locate(typed))
 }
@@ -55,6 +57,8 @@ func (f Finder) Follow(ctx context.Context, origin Origin) (*blueprint.Blueprint
 	switch origin.Kind {
 	case FromShelf:
 		return f.fromShelf(origin.Location)
+	case FromLibrary:
+		return f.fromLibrary(ctx, origin)
 	case FromGit:
 		origin.Location = f.storedGitLocation(origin.Location)
 		return f.fromGit(ctx, origin)
@@ -71,7 +75,11 @@ func (f Finder) fromSlug(slug string) (*blueprint.Blueprint, Origin, error) {
 	folder := CopiesFolder + "/" + slug
 	if _, shelved := f.Shelf.Folder(slug); !shelved {
 		if _, err := os.Stat(filepath.Join(f.resolve(folder), blueprint.DefinitionFile)); err == nil {
-			return f.fromFolder(folder, f.resolve(folder))
+			bp, origin, err := f.fromFolder(folder, f.resolve(folder))
+			if err == nil {
+				bp.AppliedAs(slug)
+			}
+			return bp, origin, err
 		}
 	}
 	return f.fromShelf(slug)
@@ -84,6 +92,8 @@ func (f Finder) fromShelf(slug string) (*blueprint.Blueprint, Origin, error) {
 		fix := diag.Suggest(slug, slugs, "it has "+strings.Join(slugs, ", "))
 		if _, err := os.Stat(filepath.Join(f.Locate(slug), blueprint.DefinitionFile)); err == nil {
 			fix = "for the folder of that name, write ./" + slug
+		} else if addresses := f.inLibraries(slug); addresses != nil {
+			fix = "for the one in a library, write " + strings.Join(addresses, " or ")
 		}
 		return refuse("the shelf has no blueprint %q; %s", slug, fix)
 	}
@@ -103,11 +113,11 @@ func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, Origin, err
 		return refuse("%s is a file; name the folder that holds a %s", name, blueprint.DefinitionFile)
 	}
 	bp, err := blueprint.Load(filepath.ToSlash(filepath.Clean(name)), confined.Dir(path))
-	return bp, Origin{Kind: FromPath, Location: f.portable(path)}, err
+	return bp, Origin{Kind: FromPath, Location: f.Portable(path)}, err
 }
 
-// portable returns a path from the project's root if both are in one repository, and an absolute path otherwise.
-func (f Finder) portable(path string) string {
+// Portable returns a path from the project's root if both are in one repository, and an absolute path otherwise.
+func (f Finder) Portable(path string) string {
 	root := RealPath(f.Root)
 	top := root
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -127,7 +137,7 @@ func (f Finder) portable(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// resolve undoes portable.
+// resolve undoes Portable.
 func (f Finder) resolve(stored string) string {
 	return Resolve(f.Root, stored)
 }

@@ -28,6 +28,9 @@ func (f Finder) Tags(ctx context.Context, origin Origin) (tags []string, err err
 // NewerTag returns the highest release after the tag that a git origin is pinned to, or "".
 // For a pin to a commit, it returns the highest release of all. An origin that follows a branch has none.
 func (f Finder) NewerTag(ctx context.Context, origin Origin) (string, error) {
+	if origin.Kind == FromLibrary && f.Libraries != nil {
+		return f.Libraries().NewerTag(ctx, f, origin.Location)
+	}
 	if origin.Kind != FromGit || origin.Ref == "" {
 		return "", nil
 	}

@@ -1,8 +1,12 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"strings"
+
+	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
 // Stages are the versions that git keeps of a file while it has a merge conflict. One that is nil has no such file.
@@ -36,4 +40,21 @@ func Unmerged(ctx context.Context, dir string, names []string) map[string]Stages
 		unmerged[name] = stages
 	}
 	return unmerged
+}
+
+// RepairAdvice is the fix for what a git merge did to a project's records.
+const RepairAdvice = "run `rcf define blueprint repair`"
+
+// HasConflictMarkers reports whether git left a conflict in a JSON file, where no other line can start like one.
+func HasConflictMarkers(raw []byte) bool {
+	text := jsondoc.Text(raw)
+	return bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.Contains(text, []byte("\n<<<<<<<"))
+}
+
+// AdviseRepair rewords the syntax error of a file with conflict markers.
+func AdviseRepair(raw []byte, faults diag.Faults) diag.Faults {
+	if len(faults) == 1 && faults[0].Rule == diag.RuleSyntax && HasConflictMarkers(raw) {
+		faults[0].Message, faults[0].Fix = "an unfinished git merge", RepairAdvice
+	}
+	return faults
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/cli/library"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -18,13 +19,13 @@ func newAddCommand(env *ui.Env) *cobra.Command {
 		Short: "Apply blueprints to the project, and run their probes",
 		Long: `Apply blueprints to the project, and run their probes. If one cannot be applied, none is.
 
-A SOURCE is a slug from the shelf, a folder, or git+URL[#ref][:subdir].
+A SOURCE is a slug from the shelf, a folder, git+URL[#ref][:subdir], or PREFIX:SLUG from a library.
 A blueprint that requires a capability has a flag to skip that check, such as --allow-no-queue-yet.`,
 		Example: `  rcf define blueprint add --init messaging-queue-sql jobs-background
   rcf define blueprint add jobs-background --answer operator-surface=httpEndpoint
   rcf define blueprint add ./billing --trust`,
 		Args:              ui.Takes(1, ui.AnyNumber),
-		ValidArgsFunction: completeSources(env),
+		ValidArgsFunction: ui.CompleteSources(env),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runAdd(cmd.Context(), env, args, options) },
 	}
 	cmd.Flags().BoolVar(&options.Create, "init", false, "create a project in this folder if it has none, even inside another project")
@@ -57,6 +58,10 @@ func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptio
 			return cmp.Or(unknownFlag, err)
 		}
 		source := apply.Source{Blueprint: bp, Origin: origin}
+		warnings, err := library.Identify(ctx, env, ws, source)
+		if options.warnings = append(options.warnings, warnings...); err != nil {
+			return err
+		}
 		if origin.Kind == project.FromGit || source.IsOwnCopy() {
 			if p, err := ws.Read(ctx); err == nil {
 				source = source.WithOriginals(ctx, finder, p)

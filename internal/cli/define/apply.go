@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/cli/probe"
 	"github.com/rcf/rcf/internal/cli/ui"
@@ -21,6 +22,7 @@ type applyOptions struct {
 	gates                          *gateFlags
 	namespace                      string
 	noProbes, trust, noSuggestions bool
+	warnings                       diag.Faults
 }
 
 func bindApply(env *ui.Env, cmd *cobra.Command, options *applyOptions) {
@@ -57,6 +59,7 @@ func applyRequest(ctx context.Context, env *ui.Env, ws workspace.Workspace, opti
 		if err := options.gates.checkAgainst(d, request.Sources); err != nil {
 			return err
 		}
+		d.Warn(options.warnings...)
 		return d.Add(request)
 	})
 	if err != nil {
@@ -80,6 +83,8 @@ func applyRequest(ctx context.Context, env *ui.Env, ws workspace.Workspace, opti
 			result.Slug, result.Version, result.Count = last.Slug, last.Version, last.Count
 		}
 		env.PrintJSON(result)
+	} else if err == nil && options.added != nil && !options.noSuggestions && !options.DryRun {
+		return refuseAmbiguous(env, result.Companions, "the blueprints are applied, but ")
 	}
 	return err
 }

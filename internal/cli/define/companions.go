@@ -84,6 +84,20 @@ func runCompanions(ctx context.Context, env *ui.Env, name string) error {
 	default:
 		printSuggestions(env, suggestions)
 	}
+	return refuseAmbiguous(env, suggestions, "")
+}
+
+// refuseAmbiguous exits 3, as rcf-lite does, if several libraries fill a role and none is pinned.
+func refuseAmbiguous(env *ui.Env, suggestions []project.Suggestion, lead string) error {
+	for _, suggestion := range suggestions {
+		if suggestion.Candidates != nil {
+			refusal := &ui.Refusal{Tag: "companion-ambiguous", Message: lead + "several library blueprints fill the role " + suggestion.Role}
+			for _, candidate := range suggestion.Candidates {
+				refusal.Ways = append(refusal.Ways, ui.Try("to choose "+candidate, env.BlueprintCommand("companions", "set", suggestion.Role, candidate)))
+			}
+			return refusal
+		}
+	}
 	return nil
 }
 

@@ -4,7 +4,9 @@ package define
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/cli/library"
 	"github.com/rcf/rcf/internal/cli/repair"
+	"github.com/rcf/rcf/internal/cli/show"
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
@@ -12,8 +14,9 @@ import (
 func NewCommand(env *ui.Env) *cobra.Command {
 	blueprints := ui.Group(env, "blueprint", "Apply, upgrade, remove and write blueprints",
 		newAddCommand(env), newUpdateCommand(env), newRestoreCommand(env), newRemoveCommand(env),
-		newListCommand(env), newShowCommand(env), newStatusCommand(env), newDiffCommand(env),
-		newSupersedeCommand(env), newRemoveResolutionCommand(env), newCompanionsCommand(env), repair.NewCommand(env),
+		newListCommand(env), show.NewCommand(env), newStatusCommand(env), newDiffCommand(env),
+		newSupersedeCommand(env), newRemoveResolutionCommand(env), newCompanionsCommand(env),
+		library.NewCommand(env), repair.NewCommand(env),
 		newNewCommand(env), newLintCommand(env), newSchemaCommand(env),
 	)
 	blueprints.Example = `  rcf define blueprint list --available

@@ -156,7 +156,6 @@ func printFileDiffs(env *ui.Env, result diffJSON) {
 	default:
 		env.Stdout.Linef("%s %s has no edits.", result.Slug, result.Version)
 	}
-	colours := map[byte]ui.Colour{'+': ui.Green, '-': ui.Red}
 	for _, file := range result.Files {
 		heading := fmt.Sprintf("%s: %s", file.State, file.Path)
 		if file.State == project.Outdated {
@@ -166,13 +165,7 @@ func printFileDiffs(env *ui.Env, result diffJSON) {
 		if file.OriginalLost {
 			env.Stdout.Linef("The original cannot be found, so there is nothing to compare with.")
 		}
-		for line := range strings.Lines(file.Diff) {
-			text := escape.Line(strings.TrimSuffix(line, "\n"), "\t")
-			if c, changed := colours[line[0]]; changed {
-				text = env.Stdout.Paint(c, text)
-			}
-			fmt.Fprintln(env.Stdout, text)
-		}
+		env.Stdout.Diff(file.Diff)
 	}
 	for _, note := range result.Notes {
 		env.Stdout.Linef("note: %s", note)
@@ -198,4 +191,12 @@ func printTopic(env *ui.Env, result diffJSON, known []string) {
 	if result.ResolvedBy != "" {
 		env.Stdout.Linef("resolved by %s", result.ResolvedBy)
 	}
+}
+
+func topicNames(p *project.Project) []string {
+	var names []string
+	for _, topic := range p.Topics() {
+		names = append(names, topic.Name)
+	}
+	return names
 }

@@ -25,7 +25,7 @@ func newLintCommand(env *ui.Env) *cobra.Command {
 Its references are resolved in this project, or in a new one if there is none.`,
 		Example:           "  rcf define blueprint lint ./billing --strict",
 		Args:              ui.Takes(1, 1),
-		ValidArgsFunction: completeSources(env),
+		ValidArgsFunction: ui.CompleteSources(env),
 		RunE:              func(cmd *cobra.Command, args []string) error { return runLint(cmd.Context(), env, args[0], options) },
 	}
 	cmd.Flags().BoolVar(&options.strict, "strict", false, "exit 3 on a warning, such as an unknown key or a TODO")

@@ -18,13 +18,13 @@ func newListCommand(env *ui.Env) *cobra.Command {
 	var options listOptions
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List the applied blueprints, or those on the shelf",
+		Short: "List the applied blueprints, or those that you can add",
 		Example: `  rcf define blueprint list
   rcf define blueprint list --available`,
 		Args: ui.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), env, options) },
 	}
-	cmd.Flags().BoolVar(&options.available, "available", false, "list the built-in blueprints (the shelf); works outside a project")
+	cmd.Flags().BoolVar(&options.available, "available", false, "list the built-in blueprints (the shelf) and those of the project's libraries; works outside a project")
 	cmd.Flags().Bool("quiet", false, "has no effect; accepted for compatibility with rcf-lite")
 	ui.BindJSON(cmd, env)
 	return cmd
@@ -42,14 +42,22 @@ type listedBlueprint struct {
 	AppliedAt string         `json:"appliedAt,omitzero"`
 	Origin    project.Origin `json:"origin,omitzero"`
 	Override  string         `json:"override,omitzero"`
+	Library   string         `json:"library,omitzero"`
 }
 
 func runList(ctx context.Context, env *ui.Env, options listOptions) error {
 	var listed []listedBlueprint
 	if options.available {
-		for _, d := range env.Shelf.Definitions() {
+		definitions, libraries := env.Available()
+		env.PrintFaults(libraries.Faults.AsWarnings())
+		for _, entry := range libraries.Entries {
+			if _, err := libraries.Open(entry); err != nil {
+				env.Warnf("%v", err)
+			}
+		}
+		for _, d := range definitions {
 			listed = append(listed, listedBlueprint{
-				Slug: d.Slug, Version: d.Version, Category: d.Category, Description: d.Description,
+				Slug: d.Address(), Library: d.Library, Version: d.Version, Category: d.Category, Description: d.Description,
 				Capabilities: d.Capabilities, Requires: d.Requires(), Count: len(d.Contributions),
 			})
 		}
@@ -62,7 +70,7 @@ func runList(ctx context.Context, env *ui.Env, options listOptions) error {
 			d := applied.Definition
 			listed = append(listed, listedBlueprint{
 				applied.Slug, applied.Version, d.Category, d.Description, d.Capabilities, d.Requires(), len(applied.Contributions),
-				applied.AppliedAt, applied.Origin(), p.OverrideFlag(applied),
+				applied.AppliedAt, applied.Origin(), p.OverrideFlag(applied), applied.LibraryPrefix,
 			})
 		}
 	}

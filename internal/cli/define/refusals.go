@@ -66,7 +66,7 @@ func gateRefusal(env *ui.Env, e *apply.GateError, isAdd bool) *ui.Refusal {
 	refusal := &ui.Refusal{
 		Tag: e.Gate.Tag, Kind: ui.GateKind,
 		Message:  fmt.Sprintf("%s requires the capability %s, which no applied blueprint provides; apply one first, or pass %s", e.Slug, capabilities, flag),
-		Details:  []string{"applied: " + ui.ListOrNone(e.Applied), "providers on the shelf: " + ui.ListOrNone(e.Providers)},
+		Details:  append([]string{"applied: " + ui.ListOrNone(e.Applied)}, ui.ProviderLines(e.Providers)...),
 		Evidence: gateEvidence{e.Slug, e.Gate.Capabilities, e.Gate.Flag, e.Providers, e.Applied},
 	}
 	if e.Unknown != nil {

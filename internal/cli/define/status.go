@@ -156,6 +156,9 @@ func wayPast(env *ui.Env, s *status.Status, finding status.Finding) ui.Way {
 	case status.Missing, status.Outdated:
 		return ui.Try("to restore missing documents and upgrade outdated ones, keeping your edits", env.BlueprintCommand("update"))
 	case status.Tag:
+		if s.Library != "" {
+			return ui.Try("to review the tag and move the library's pin", env.BlueprintCommand("library", "update", s.Library, "--to", s.NewerTag.Name))
+		}
 		return ui.Try("to move the pin", env.BlueprintCommand("update", s.Slug, "--to", s.NewerTag.Name))
 	}
 	return ui.Try("to see the details", env.BlueprintCommand("diff", s.Slug))

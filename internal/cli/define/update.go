@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -75,6 +76,9 @@ func findUpdates(ctx context.Context, env *ui.Env, p *project.Project, chosen []
 	finder, done := env.Finder(p.Root).Caching()
 	defer done()
 	for _, applied := range chosen {
+		if prefix := applied.Library(); prefix != "" && options.to != "" {
+			return nil, nil, diag.Inputf("%s follows the library %s; move that first, and then update: %s", applied.Slug, prefix, env.BlueprintCommand("library", "update", prefix, "--to", options.to))
+		}
 		source, err := apply.Follow(ctx, finder, applied, strings.TrimPrefix(options.to, "#"))
 		if reason := apply.WhySkipped(applied, source, options.force); reason != "" && maySkip {
 			notes = append(notes, applied.Slug+" was skipped: "+reason)
@@ -90,6 +94,9 @@ func findUpdates(ctx context.Context, env *ui.Env, p *project.Project, chosen []
 			} else if !applied.IsUpdate(source.Blueprint) {
 				notes = append(notes, fmt.Sprintf("%s follows #%s; to move it to another tag or branch: %s", applied.Slug, ref, env.BlueprintCommand("update", applied.Slug, "--to", "REF")))
 			}
+		}
+		if prefix := applied.Library(); prefix != "" && !applied.IsUpdate(source.Blueprint) && !options.quiet {
+			notes = append(notes, fmt.Sprintf("%s follows the library %s at %s; to move that: %s", applied.Slug, prefix, applied.Pin(), env.BlueprintCommand("library", "update", prefix)))
 		}
 		sources = append(sources, source)
 	}

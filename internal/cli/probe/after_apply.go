@@ -30,14 +30,14 @@ func RunAfterApply(ctx context.Context, env *ui.Env, sources []apply.Source, opt
 	}
 	var trusted []string
 	for _, source := range sources {
-		if options.Trust || env.Shelf.Holds(source.Blueprint) {
+		if options.Trust || source.Trusted || env.Shelf.Holds(source.Blueprint) {
 			trusted = append(trusted, source.Slug)
 		} else if probes.Read(source.Blueprint).Probes != nil {
 			result.Untrusted = append(result.Untrusted, source.Slug)
 		}
 	}
 	if result.Untrusted != nil && !env.JSON {
-		env.Stdout.Markedf(ui.Yellow, "[note]", "the probes of %s were not run, because probes can run any command and these are not from the shelf. Review them, then run: %s",
+		env.Stdout.Markedf(ui.Yellow, "[note]", "the probes of %s were not run, because probes can run any command and these are not from the shelf or a trusted library. Review them, then run: %s",
 			strings.Join(result.Untrusted, ", "), probeRunCommand(env, result.Untrusted))
 	}
 	run, err := runApplied(ctx, env, trusted, options.Quiet)

@@ -1,6 +1,12 @@
 package ui
 
-import "github.com/rcf/rcf/internal/base/journal"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rcf/rcf/internal/base/escape"
+	"github.com/rcf/rcf/internal/base/journal"
+)
 
 // A FileChange is one change of a plan, as --json prints it.
 type FileChange struct {
@@ -28,4 +34,16 @@ func (s *Streams) PrintDryRun(changes []FileChange) {
 		s.Stdout.Linef("  %s %s", change.Action, change.Path)
 	}
 	s.Stdout.Linef("[dry-run] %d file(s) would change; nothing was written.", len(changes))
+}
+
+// Diff prints a unified diff, in colour on a terminal.
+func (p *Printer) Diff(diff string) {
+	colours := map[byte]Colour{'+': Green, '-': Red}
+	for line := range strings.Lines(diff) {
+		text := escape.Line(strings.TrimSuffix(line, "\n"), "\t")
+		if c, changed := colours[line[0]]; changed {
+			text = p.Paint(c, text)
+		}
+		fmt.Fprintln(p, text)
+	}
 }

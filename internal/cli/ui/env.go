@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/kballard/go-shellquote"
 
@@ -62,7 +63,8 @@ func (e *Env) ReadProject(ctx context.Context) (*project.Project, error) {
 
 // Finder looks up the blueprints that the user names, for the project at root.
 func (e *Env) Finder(root string) source.Finder {
-	return source.Finder{Shelf: e.Shelf, Root: root, Locate: e.Folder.InputPath}
+	libraries := sync.OnceValue(func() source.Libraries { return e.Libraries(root) })
+	return source.Finder{Shelf: e.Shelf, Root: root, Locate: e.Folder.InputPath, Libraries: libraries}
 }
 
 // Command formats an rcf command for the user to run, with the same -C as this one.
