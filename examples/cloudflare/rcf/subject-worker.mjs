@@ -53,8 +53,14 @@ async function isAcknowledged(batch, consume) {
 
 export default {
   async fetch(request, env) {
-    const { jobName, input } = await request.json();
-    return Response.json({ jobId: await jobs(env).enqueue(jobName, input) });
+    try {
+      const { enqueue } = jobs(env);
+      if (request.method === 'GET') return new Response('the definitions are accepted');
+      const { jobName, input } = await request.json();
+      return Response.json({ jobId: await enqueue(jobName, input) });
+    } catch (error) {
+      return new Response(String(error), { status: 400 });
+    }
   },
   scheduled: (controller, env) => jobs(env).fire(controller),
   async queue(batch, env) {

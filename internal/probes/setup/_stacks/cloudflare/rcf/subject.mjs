@@ -4,9 +4,10 @@ import { ask, notify, serve } from './rpc.mjs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Miniflare, Response } from 'miniflare';
 
-// ADAPT: say what is judged. Drop 'runLog' if your code has no run log, and 'trigger' if it has no schedule.
+// ADAPT: name your code. Drop 'runLog' if it has no run log, 'trigger' if it has no schedule, and
+// 'ceilings' if it does not check Cloudflare's limits.
 const name = 'src/jobs.mjs in workerd';
-const features = ['runLog', 'trigger'];
+const features = ['runLog', 'trigger', 'ceilings'];
 
 let worker;
 let inQueue = 0;
@@ -54,7 +55,7 @@ const methods = {
       cf: false, // or miniflare downloads a sample request.cf
       telemetry: { enabled: false },
     });
-    await worker.ready;
+    await callWorker('/'); // fails if the job code refuses a definition
   },
   async enqueue(params) {
     return JSON.parse(await callWorker('/', { method: 'POST', body: JSON.stringify(params) }));

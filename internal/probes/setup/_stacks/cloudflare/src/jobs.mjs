@@ -1,10 +1,15 @@
 // Background jobs on Cloudflare Queues and Cron Triggers: definitions, retries, timeouts and a run log.
 
 const LONGEST_BACKOFF_MS = 600_000;
+const CEILINGS = { timeoutMs: 900_000, maxAttempts: 100, messageBytes: 127_900 };
 
 // A definition is {name, handler(input, {jobId, signal, env}), retryPolicy, timeoutMs, cron?}.
 // env.JOBS is the queue's producer binding.
 export function createJobs({ definitions, env, log }) {
+  for (const { name, timeoutMs, retryPolicy } of definitions) {
+    checkCeiling(name, 'timeoutMs', timeoutMs);
+    checkCeiling(name, 'maxAttempts', retryPolicy.maxAttempts);
+  }
   const byName = new Map(definitions.map((definition) => [definition.name, definition]));
 
   function record(event, { jobId, jobName }, attempts = 0, duration = 0, more = {}) {
@@ -13,6 +18,7 @@ export function createJobs({ definitions, env, log }) {
 
   async function enqueue(jobName, jobInput, jobId = crypto.randomUUID()) {
     const job = { jobId, jobName, jobInput };
+    checkCeiling(jobName, 'messageBytes', new TextEncoder().encode(JSON.stringify(job)).length);
     // Logged first: the consumer is another invocation, and may start before send() returns.
     await record('jobScheduled', job);
     await env.JOBS.send(job);
@@ -50,6 +56,16 @@ export function createJobs({ definitions, env, log }) {
   }
 
   return { enqueue, fire, consume: (batch) => Promise.all(batch.messages.map(attempt)) };
+}
+
+/**
+ * @param {string} jobName
+ * @param {keyof typeof CEILINGS} limit
+ * @param {number} value
+ */
+function checkCeiling(jobName, limit, value) {
+  if (value <= CEILINGS[limit]) return;
+  throw new Error(`job ${jobName}: ${limit} is over the ceiling of ${CEILINGS[limit]} for messaging-queue-cloudflare`);
 }
 
 // Returns nothing, or a fixed code: an error's text may quote the input.
