@@ -63,6 +63,10 @@ func referenceConfig(ctx context.Context, env *ui.Env) (jobs.Config, error) {
 	if err != nil {
 		return jobs.Config{}, err
 	}
+	// The ceilings apply only where the library really is the project's queue.
+	if p.Find(config.OwnProvider) != nil {
+		answers.Provider, answers.Limits = config.OwnProvider, p.Limits(config.OwnProvider)
+	}
 	cfg, err := answers.Library(os.Getenv)
 	cfg.Logger = newLogger(env)
 	cfg.ExternalCron = false // each probe decides what fires the schedule

@@ -61,7 +61,10 @@ var build = sync.OnceValue(func() (err error) {
 })
 
 // A Project is a scratch project with blueprints applied. Parallel tests may share one.
-type Project struct{ Dir string }
+type Project struct {
+	Dir string
+	Env []string // added to the environment of rcf
+}
 
 // Apply makes a project with these arguments to add: blueprints, and any flags.
 func Apply(t testing.TB, args ...string) Project {
@@ -69,7 +72,7 @@ func Apply(t testing.TB, args ...string) Project {
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	p := Project{t.TempDir()}
+	p := Project{Dir: t.TempDir()}
 	if output, err := p.Command(slices.Concat([]string{"define", "blueprint", "add", "--init", "--no-probes"}, args)...).CombinedOutput(); err != nil {
 		t.Fatalf("add: %v\n%s", err, output)
 	}
@@ -79,7 +82,7 @@ func Apply(t testing.TB, args ...string) Project {
 // Command prepares rcf to run in the project.
 func (p Project) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, "rcf"), args...)
-	cmd.Dir = p.Dir
+	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), p.Env...)
 	return cmd
 }
 
@@ -110,7 +113,7 @@ func (p Project) Run(t testing.TB, fault string, args ...string) []*result.Repor
 	return run.Reports
 }
 
-// Passes checks that the probes pass, with a harmless quirk in place of a fault, or with none.
+// Passes checks that the probes pass, with a harmless quirk or with none.
 func (p Project) Passes(t testing.TB, quirk string, args ...string) {
 	t.Helper()
 	for _, report := range p.Run(t, quirk, args...) {
@@ -129,7 +132,7 @@ func (p Project) Catches(t testing.TB, probe, fault, check string) {
 	}
 }
 
-// Failures spells why a report is no pass.
+// Failures says why a report did not pass.
 func Failures(report *result.Report) string {
 	var text strings.Builder
 	for _, failure := range report.Extra.Failures {

@@ -1,7 +1,8 @@
-package subject_test
+package blueprints_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -10,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/rcf/rcf/internal/probes/probetest"
+	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 	"github.com/rcf/rcf/subject"
 )
@@ -27,15 +31,24 @@ func TestMain(m *testing.M) {
 		if probe.Verbose {
 			slog.SetLogLoggerLevel(slog.LevelDebug)
 		}
-		config := jobsConfig(probe.Jobs, probe.RunLog)
-		config.Database = ""
-		config.CatchUp, config.Alerts, config.Safety, config.Recovery = true, &jobs.Alerts{}, &jobs.Safety{}, &jobs.Recovery{}
+		config := jobs.Config{
+			Jobs:    probe.Jobs,
+			OnEvent: func(event jobs.Event) { _ = json.NewEncoder(probe.RunLog).Encode(event) },
+			CatchUp: true, Alerts: &jobs.Alerts{}, Safety: &jobs.Safety{}, Recovery: &jobs.Recovery{},
+		}
 		mistakes[os.Args[2]](&config)
 		return config, nil
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// serviceWith returns the flag of probe run that makes that service the subject.
+func serviceWith(t *testing.T, mistake string) string {
+	self, err := os.Executable()
+	testenv.Must(t, err)
+	return "--subject=" + shellquote.Join(self, serviceArgument, mistake)
 }
 
 var mistakes = map[string]func(*jobs.Config){
