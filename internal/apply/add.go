@@ -22,19 +22,19 @@ type Source struct {
 	inventory *blueprint.Inventory
 }
 
-// A Request asks for blueprints to be applied, or brought to another version.
+// A Request asks for blueprints to be applied or updated.
 type Request struct {
 	Sources []Source
 	// Namespace stamps bare ids in place of the slug.
 	Namespace string
-	// Answers are in rising order of precedence.
+	// Answers are in order of precedence: a later one wins.
 	Answers []Given
-	// Ask, if set, is offered each parameter that has no given answer, with what it would
-	// otherwise be. It returns "" to leave it at that.
+	// Ask, if set, is called for each parameter that has no given answer, with the value it would
+	// get otherwise. It returns "" to accept that value.
 	Ask func(slug string, elicit blueprint.Elicit, otherwise *blueprint.Answer) (string, error)
 	// Flags, without their dashes, each open the gates that declare them.
 	Flags []string
-	// OnlyApplied makes the request an update: no blueprint may be new, and a gate that is held open stays so without its flag.
+	// OnlyApplied makes the request an update: no blueprint may be new, and an override stays without its flag.
 	OnlyApplied bool
 	Rulings     []Ruling
 	// Pins maps companion roles to slugs.
@@ -44,7 +44,7 @@ type Request struct {
 	Sides Sides
 }
 
-// An arrival is one blueprint on its way in.
+// An arrival is one blueprint that is being applied.
 type arrival struct {
 	Source
 	documents []blueprint.Checked
@@ -161,7 +161,7 @@ func inOrder(waiting []*arrival) []*arrival {
 	for len(waiting) > 0 {
 		next := slices.IndexFunc(waiting, isReady(func(in *arrival) []string { return in.Wants() }))
 		if next < 0 {
-			// In a cycle, gates count for more than parameters.
+			// In a cycle, gates take priority over parameters.
 			next = max(0, slices.IndexFunc(waiting, isReady(func(in *arrival) []string { return in.Requires() })))
 		}
 		ordered = append(ordered, waiting[next])
@@ -170,7 +170,7 @@ func inOrder(waiting []*arrival) []*arrival {
 	return ordered
 }
 
-// configure records a blueprint, and takes it through its gate and its parameters.
+// configure records a blueprint, checks its gate and collects its answers.
 func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := in.checkVersion(d.before, request.Force); err != nil {
 		return nil, err
@@ -205,7 +205,7 @@ func (in *arrival) checkVersion(p *project.Project, force bool) error {
 	}
 	order := blueprint.CompareVersions(in.Version, in.old.Version)
 	if order == 0 && in.old.Sidecar.Digest == "" {
-		// With no digest on record, it is the documents that will show a difference.
+		// With no digest recorded, any difference shows up in the documents.
 		if pristine := p.Pristine(in.old); pristine == nil || in.old.HasCopy() || pristine.Files.Digest() == in.inventory.Digest {
 			return nil
 		}
@@ -244,7 +244,7 @@ func (in *arrival) toApplied(now string, force bool) *project.Applied {
 	return applied
 }
 
-// finish writes the sidecar, and says what became of the blueprint.
+// finish writes the sidecar, and records the outcome.
 func (d *Draft) finish(in *arrival) {
 	applied, file := d.after.Find(in.Slug), project.SidecarPath(in.Slug)
 	outcome := in.outcome

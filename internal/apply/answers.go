@@ -80,7 +80,7 @@ func unknownAnswers(answers []Given, arrivals []*arrival) diag.Faults {
 	return faults
 }
 
-// An interview settles one blueprint's parameters.
+// An interview collects one blueprint's answers.
 type interview struct {
 	draft    *Draft
 	applied  *project.Applied
@@ -136,13 +136,13 @@ func (v *interview) given(elicit blueprint.Elicit) (Given, bool) {
 	return Given{}, false
 }
 
-// otherwise returns what stands in for a blank answer. One that was given blank asks for the default again.
+// otherwise returns the value to use for a blank answer. An answer given as blank resets to the default.
 func (v *interview) otherwise(elicit blueprint.Elicit, isGiven bool) *blueprint.Answer {
 	if answer, isRecorded := v.recorded[elicit.ID]; isRecorded && !isGiven {
 		return &answer
 	}
 	if elicit.ProvidesCapability != "" {
-		return nil // a default cannot vouch for a capability
+		return nil // only an explicit answer can claim a capability
 	}
 	return elicit.Default
 }
@@ -174,7 +174,7 @@ func read(elicit blueprint.Elicit, text string, otherwise *blueprint.Answer) (*b
 	return &answer, problem
 }
 
-// refuse blames the place that the answer came from.
+// refuse reports the problem at the place that the answer came from.
 func (v *interview) refuse(elicit blueprint.Elicit, given Given, problem blueprint.Problem) {
 	fault := given.fault(problem)
 	if strings.TrimSpace(given.Text) == "" {

@@ -25,7 +25,7 @@ func keyOf(issue project.Issue) issueKey {
 	return issueKey{issue.Kind, issue.Path, issue.Rule, arrayIndex().ReplaceAllString(string(issue.Field), "[]"), issue.Cites}
 }
 
-// issues splits the tree's coming issues into those that it had and those that it gains.
+// issues splits the issues after the change into old and new ones.
 func (d *Draft) issues() (old, gained []project.Issue) {
 	had := map[issueKey]int{}
 	for _, issue := range d.before.Issues() {
@@ -79,7 +79,7 @@ func (d *Draft) checkTree() error {
 }
 
 // referenceFaults finds what is wrong across the documents of blueprints that
-// cannot be applied anyway, so that their authors hear of everything at once.
+// cannot be applied anyway, so that their authors see every fault at once.
 func (d *Draft) referenceFaults(arrivals []*arrival) diag.Faults {
 	for _, in := range arrivals {
 		for _, contribution := range in.documents {

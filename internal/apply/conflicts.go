@@ -7,7 +7,7 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-// settleClaims records the rulings, then refuses each new clash over a topic or a document's id.
+// settleClaims records the rulings, then refuses any new conflict over a topic or a document's id.
 func (d *Draft) settleClaims(arrivals []*arrival, rulings []Ruling) error {
 	for _, in := range arrivals {
 		d.withdrawClaims(in.Slug)

@@ -6,6 +6,6 @@
 //	}
 //	plan, err := draft.Plan() // checks the tree as it will be
 //
-// Bad input is a [diag.Faults] or a [diag.InputError]. A sound request that
+// Bad input is a [diag.Faults] or a [diag.InputError]. A valid request that
 // would harm the project is one of the types in refusals.go.
 package apply

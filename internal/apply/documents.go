@@ -61,7 +61,7 @@ func (p *placement) originals(in *arrival) map[string][]byte {
 		}
 		return originals
 	case !in.old.HasCopy() && in.Origin.Kind == project.FromShelf:
-		return nil // the shelf's blueprint is only a namesake of the one that rcf-lite applied
+		return nil // the shelf's blueprint only shares its name with the one that rcf-lite applied
 	}
 	return in.old.Originals(p.before.Pristine(in.old))
 }
@@ -137,7 +137,7 @@ func (p *placement) merge(in *arrival, original []byte, current, incoming *bluep
 	}
 }
 
-// noteRewritten tells of a changed decision that was weighed against another.
+// noteRewritten reports a change to a decision that conflicts with another.
 func (p *placement) noteRewritten(in *arrival, contribution blueprint.Checked, current *blueprint.Document) {
 	topic := p.after.Topic(contribution.Topic)
 	if len(topic.Claims) < 2 && topic.Resolution == nil {
@@ -145,7 +145,7 @@ func (p *placement) noteRewritten(in *arrival, contribution blueprint.Checked, c
 	}
 	was, now := current.Decision(), p.after.Documents()[contribution.Path].Decision()
 	if was != now {
-		p.note("%s %s rewrites %s, its decision on the contested topic %s; check that the project's ruling still holds",
+		p.note("%s %s rewrites %s, its decision on the contested topic %s; check that your resolution is still right",
 			in.Slug, in.Version, contribution.ID, topic.Name)
 	}
 }

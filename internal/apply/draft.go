@@ -19,7 +19,7 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-// A Draft is a change in the making. After any error it is of no further use.
+// A Draft is a change being planned. Do not use it after an error.
 type Draft struct {
 	before, after *project.Project
 	now           time.Time
@@ -42,7 +42,7 @@ type Plan struct {
 	// Created is set if the project is new.
 	Created  bool
 	Outcomes []Outcome
-	// Notes tell of side effects. Warnings are faults that block nothing, the tree's old ones among them.
+	// Notes describe side effects. Warnings are faults that block nothing, including those the tree already had.
 	Notes    []string
 	Warnings diag.Faults
 	// Backup is the folder that gets the edited files which the change replaces, if there are any.
@@ -59,6 +59,7 @@ const (
 	Amended   Action = "amended"
 	Unchanged Action = "unchanged"
 	Removed   Action = "removed"
+	Restored  Action = "restored"
 )
 
 // An Outcome is what a plan does to one blueprint.
@@ -68,7 +69,7 @@ type Outcome struct {
 	Version  string `json:"version"`
 	Previous string `json:"previousVersion,omitzero"`
 	Count    int    `json:"contributionCount"`
-	// Override is the flag that holds its gate open.
+	// Override is the flag that it was applied with, in place of a required capability.
 	Override string            `json:"override,omitzero"`
 	Answers  blueprint.Answers `json:"answers,omitzero"`
 	// Amended says, for people, what changed in a blueprint that keeps its version.
@@ -168,7 +169,7 @@ func (d *Draft) fileInTheWay(name string) error {
 	return nil
 }
 
-// hasFolder spares a look for each file of a folder that is new.
+// hasFolder saves a lookup for each file in a new folder.
 func (d *Draft) hasFolder(name string) bool {
 	found, known := d.folders[name]
 	if !known {

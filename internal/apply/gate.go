@@ -28,8 +28,8 @@ func (d *Draft) passGate(applied *project.Applied, request Request) error {
 	return nil
 }
 
-// settleDependants holds the blueprints that a change does not name to the
-// capabilities and ceilings that it leaves. Flags put them under their overrides.
+// settleDependants checks the blueprints that a change does not name against the
+// capabilities and ceilings that remain. Flags are override flags for them.
 func (d *Draft) settleDependants(flags []string) error {
 	var needy []Dependant
 	var faults diag.Faults
@@ -43,7 +43,7 @@ func (d *Draft) settleDependants(flags []string) error {
 		case isMet, applied.Sidecar.Overridden, old != nil && !gate.MetBy(d.before.Found(old)):
 		case slices.Contains(flags, gate.Flag):
 			d.amendSidecar(applied, func(s *project.Sidecar) { s.Override(gate) })
-			d.note("%s is now under the override --%s", applied.Slug, gate.Flag)
+			d.note("%s is now applied with the override --%s", applied.Slug, gate.Flag)
 		default:
 			needy = append(needy, Dependant{Slug: applied.Slug, Capabilities: gate.Capabilities, Flag: gate.Flag})
 		}
@@ -58,7 +58,7 @@ func (d *Draft) settleDependants(flags []string) error {
 	return faults.Err()
 }
 
-// recheckAnswers finds the recorded answers that the project could honour before the change, and no longer can.
+// recheckAnswers finds the recorded answers that were valid before the change, and no longer are.
 func (d *Draft) recheckAnswers(applied *project.Applied) (needy []Dependant, faults diag.Faults) {
 	answers := applied.Answers()
 	for _, elicit := range applied.Definition.Elicits {

@@ -9,7 +9,7 @@ import (
 )
 
 // Lint returns the faults and warnings that Add would find in a blueprint's own files, with the
-// draft's tree to resolve its references in. The draft is of no further use.
+// draft's tree to resolve its references in. Do not use the draft afterwards.
 func (d *Draft) Lint(bp *blueprint.Blueprint) diag.Faults {
 	in := &arrival{}
 	if old := d.before.Find(bp.Slug); old != nil {

@@ -64,7 +64,7 @@ type merger struct {
 	sides    Sides
 	// contested holds every field that both changed, and clashes those that no side was chosen for.
 	contested, clashes []Clash
-	// droppedEdit is set once a clash has gone their way.
+	// droppedEdit is set once the new version has won a clash.
 	droppedEdit bool
 }
 
@@ -102,7 +102,7 @@ func (m *merger) value(field diag.Field, base, ours, theirs jsondoc.Raw) jsondoc
 	return ours
 }
 
-// later settles the two fields that every edit is expected to move.
+// later resolves the two fields that every edit is expected to change.
 func later(field diag.Field, ours, theirs jsondoc.Raw) (jsondoc.Raw, bool) {
 	a, _ := jsondoc.AsString(ours)
 	b, _ := jsondoc.AsString(theirs)
@@ -203,7 +203,7 @@ func identify(array jsondoc.Raw, identity string) (keyed, bool) {
 }
 
 // bothReworded reports whether both sides took out one plain value, and each put in something of its own.
-// Keeping both would pass off a clash as two items.
+// Keeping both would hide a clash as two items.
 func bothReworded(base, ours, theirs keyed) bool {
 	absentFrom := func(side keyed) func(string) bool { return func(key string) bool { return side.values[key] == nil } }
 	return slices.ContainsFunc(base.only(ours, false), absentFrom(theirs)) &&

@@ -25,13 +25,13 @@ func (d *Draft) Pin(role, slug string) error {
 	return nil
 }
 
-// Unpin withdraws that choice.
+// Unpin removes that choice.
 func (d *Draft) Unpin(role string) error {
 	if err := d.before.Pins.Faults.Err(); err != nil {
 		return err
 	}
 	if _, isPinned := d.after.Pins.Roles[role]; !isPinned {
-		fix := "no role is"
+		fix := "no role is pinned"
 		if roles := slices.Sorted(maps.Keys(d.after.Pins.Roles)); roles != nil {
 			fix = "the pinned roles are " + strings.Join(roles, ", ")
 		}

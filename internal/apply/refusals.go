@@ -49,7 +49,7 @@ func (e *VersionError) Error() string {
 	if e.Applied == e.Incoming {
 		return fmt.Sprintf("%s %s is applied, and this source has different content under the same version", e.Slug, e.Applied)
 	}
-	return fmt.Sprintf("%s %s is applied, and this source has the older %s", e.Slug, e.Applied, e.Incoming)
+	return fmt.Sprintf("%s %s is applied, and this source has the older version %s", e.Slug, e.Applied, e.Incoming)
 }
 
 // An EditedError lists files whose edits a change would destroy.
@@ -118,13 +118,15 @@ type Clash struct {
 type CitedError struct{ Citations []project.Citation }
 
 func (e *CitedError) Error() string {
-	return "the project still cites documents or criteria that would go"
+	return "the project still refers to documents or criteria that would be removed"
 }
 
 // A NeededError lists the blueprints that rely on a capability which a change takes away.
 type NeededError struct{ Dependants []Dependant }
 
-func (e *NeededError) Error() string { return "other blueprints need a capability that would go" }
+func (e *NeededError) Error() string {
+	return "other blueprints need a capability that would be removed"
+}
 
 // A Dependant needs one of some capabilities for its gate, which Flag opens, or for its Answer.
 type Dependant struct {

@@ -14,13 +14,13 @@ import (
 // A Removal asks for blueprints to be taken out.
 type Removal struct {
 	Slugs []string
-	// Force allows edited files to go, into a backup.
+	// Force removes edited files too, keeping a backup.
 	Force bool
-	// Flags put the blueprints that are left without a capability under their overrides.
+	// Flags are the override flags of blueprints that are left without a capability.
 	Flags []string
 }
 
-// Remove takes out blueprints with all that they brought.
+// Remove removes blueprints and everything that they added.
 func (d *Draft) Remove(removal Removal) error {
 	if unsafe := d.before.Manifest.Unsafe(); unsafe != nil {
 		return unsafe

@@ -13,7 +13,7 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-// A Ruling says what holds on a topic that several blueprints claim.
+// A Ruling picks the decision to use on a topic that several blueprints decide.
 type Ruling struct {
 	Topic string
 	// Winner is a claimant's slug, or "project:" and the id of one of the project's ADRs.
@@ -45,7 +45,7 @@ func (d *Draft) uncontested(topic project.Topic) error {
 			claimed = append(claimed, other.Name)
 		}
 	}
-	return diag.Inputf("%d blueprint(s) decide the topic %q, so there is nothing to settle; %s",
+	return diag.Inputf("%d blueprint(s) decide the topic %q, so there is no conflict to resolve; %s",
 		len(topic.Claims), topic.Name, diag.Suggest(topic.Name, claimed, "name a topic that two of them decide"))
 }
 
@@ -60,9 +60,9 @@ func (d *Draft) winner(topic project.Topic, winner string) (string, error) {
 	}
 	switch adr := d.after.ADR(id); {
 	case adr == nil:
-		return "", diag.Inputf("the project has no ADR %q to settle %s; write %s first, or let supersede write one", id, topic.Name, blueprint.ADR.Path(id))
+		return "", diag.Inputf("the project has no ADR %q to resolve %s; write %s first, or let supersede write one", id, topic.Name, blueprint.ADR.Path(id))
 	case !adr.Decision().Stands():
-		return "", diag.Inputf("%s is %s, so it cannot settle %s; name an ADR that stands", adr.ID, adr.Decision().Status, topic.Name)
+		return "", diag.Inputf("%s is %s, so it cannot resolve %s; name an ADR that is in force", adr.ID, adr.Decision().Status, topic.Name)
 	default:
 		return adr.ID, nil
 	}
@@ -111,7 +111,7 @@ func (d *Draft) nextResolutionID() string {
 	return fmt.Sprintf("%s%03d", prefix, highest+1)
 }
 
-// retire marks one of the project's ADRs as superseded, unless it still settles something.
+// retire marks one of the project's ADRs as superseded, unless it still resolves a topic.
 // A blueprint's ADR is never edited: the resolution says that it is overruled.
 func (d *Draft) retire(id, successor string) {
 	adr := d.after.ADR(id)

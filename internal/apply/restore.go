@@ -40,14 +40,14 @@ func (d *Draft) restore(applied *project.Applied) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Present)) {
 		if c.IsAdded(name) && !c.IsStray(name) {
 			d.deleteFromCopy(folder, name)
-			d.backUp[folder+"/"+name], outcome.Action = true, Amended
+			d.backUp[folder+"/"+name], outcome.Action = true, Restored
 			d.note("%s/%s is not one of the blueprint's files, so it is moved to the backup", folder, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(original)) {
 		if !c.IsIntact(name) {
 			d.putInCopy(c, folder, name, original[name])
-			d.backUp[folder+"/"+name], outcome.Action, outcome.Restored = true, Amended, append(outcome.Restored, folder+"/"+name)
+			d.backUp[folder+"/"+name], outcome.Action, outcome.Restored = true, Restored, append(outcome.Restored, folder+"/"+name)
 		}
 	}
 	refusal.Paths = nil
@@ -63,10 +63,9 @@ func (d *Draft) restore(applied *project.Applied) error {
 	}
 	if applied.Sidecar.Inventory != c.Inventory && applied.SidecarFaults.Err() == nil {
 		sidecar := applied.Sidecar
-		sidecar.Inventory, outcome.Action = c.Inventory, Amended
+		sidecar.Inventory, outcome.Action = c.Inventory, Restored
 		d.files[project.SidecarPath(applied.Slug)] = sidecar.Encode()
 	}
-	outcome.Amended = []string{"its files"}
 	d.plan.Outcomes = append(d.plan.Outcomes, outcome)
 	// The restored blueprint.json may differ from the one that was read.
 	restored := *applied

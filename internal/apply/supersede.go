@@ -31,7 +31,7 @@ type projectADR struct {
 }
 
 // Supersede writes an ADR of the project's own that overrules every blueprint's on a topic, and returns it.
-// Incoming, if not nil, is a blueprint that is yet to be added, under namespace if that is set.
+// Incoming, if not nil, is a blueprint that has not been added yet, under namespace if that is set.
 func (d *Draft) Supersede(name string, incoming *blueprint.Blueprint, namespace, reason string) (*blueprint.Document, error) {
 	topic := d.after.Topic(name)
 	if incoming != nil {
@@ -55,9 +55,9 @@ func (d *Draft) Supersede(name string, incoming *blueprint.Blueprint, namespace,
 	now := blueprint.Timestamp(d.now)
 	adr := projectADR{
 		ID: d.nextADRID(name), PRD: d.after.Manifest.PRD.ID, TAD: d.after.Manifest.TAD.ID, Version: "1.0.0", Status: "accepted",
-		Title:        "The project's ruling on " + name,
-		Decision:     cmp.Or(reason, "TODO: state what holds on "+name+" in this project."),
-		Consequences: "On this topic, this ADR holds in place of the blueprints' own. Their other documents still apply.",
+		Title:        "The project's decision on " + name,
+		Decision:     cmp.Or(reason, "TODO: say what this project decides about "+name+"."),
+		Consequences: "On this topic, this ADR replaces the blueprints' own. Their other documents still apply.",
 		CreatedAt:    now, UpdatedAt: now,
 	}
 	var claims []project.ClaimRef
@@ -66,7 +66,7 @@ func (d *Draft) Supersede(name string, incoming *blueprint.Blueprint, namespace,
 		claims, adr.Related = append(claims, claim.ClaimRef), append(adr.Related, claim.ADRID)
 		parties = append(parties, fmt.Sprintf("%s (%s)", claim.Slug, claim.ADRID))
 	}
-	adr.Context = fmt.Sprintf("%s each decide %s, and a project can follow only one ruling.", strings.Join(parties, " and "), name)
+	adr.Context = fmt.Sprintf("%s each decide %s, and a project can follow only one decision.", strings.Join(parties, " and "), name)
 	doc := blueprint.ParseDocument(blueprint.ADR, blueprint.ADR.Path(adr.ID), jsondoc.Format(adr))
 	d.put(doc)
 	d.resolve(topic, adr.ID, claims, reason)

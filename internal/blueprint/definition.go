@@ -39,7 +39,7 @@ type Gate struct {
 	Capabilities []string `json:"capabilities"`
 	// Flag, without its dashes, opens the gate.
 	Flag string `json:"allowSkipFlag"`
-	// Tag leads the refusal.
+	// Tag starts the refusal message.
 	Tag string `json:"refusalMessageId"`
 }
 
@@ -84,7 +84,7 @@ func (l Limit) MarshalJSON() ([]byte, error) {
 	return json.Marshal(l.Value)
 }
 
-// A Companion is a role that some other blueprint would do well to fill.
+// A Companion is a role that some other blueprint should fill.
 type Companion struct {
 	Role   string `json:"role"`
 	Reason string `json:"reason"`

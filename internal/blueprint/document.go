@@ -11,7 +11,7 @@ import (
 // A Document is one file of an rcf/ tree, reduced to what checks across files need.
 type Document struct {
 	Kind Kind
-	// ID comes from the file's name; only a name that is no id leaves it to the content.
+	// ID comes from the file's name; the content is used only if the name is not an id.
 	ID string
 	// Path is from the project's root.
 	Path string
@@ -25,7 +25,7 @@ type Document struct {
 	BuildOrder int
 	// CodePath is a code node's file or file#symbol.
 	CodePath string
-	// Faults are those of the file taken alone.
+	// Faults are those found without looking at other files.
 	Faults diag.Faults
 
 	innerID  string

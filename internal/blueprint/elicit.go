@@ -13,7 +13,7 @@ import (
 	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
-// An ElicitKind is how an answer is recorded. Numbers and objects travel as JSON text in a string.
+// An ElicitKind is how an answer is recorded. Numbers and objects are stored as JSON text in a string.
 type ElicitKind string
 
 // The kinds of elicit.
@@ -40,7 +40,7 @@ type Elicit struct {
 	OptionRequires     map[string]string `json:"optionRequires,omitzero"`
 }
 
-// A Ceiling holds an answer, or one field of it, to a limit of the applied provider.
+// A Ceiling caps an answer, or one field of it, at a limit of the applied provider.
 type Ceiling struct {
 	Limit string `json:"limit"`
 	Field string `json:"field,omitzero"`

@@ -25,7 +25,7 @@ const (
 // A Blueprint is a blueprint's folder, held in memory.
 type Blueprint struct {
 	Definition
-	// Name is the folder as the user knows it, and leads the file in each fault.
+	// Name is the folder as the user knows it, and prefixes the file name in each fault.
 	Name string
 	// Files holds every file by its slash-separated path. Documents, probes and pages are
 	// plain UTF-8 with LF line endings. Other files, called side files, keep their bytes.
@@ -88,7 +88,7 @@ func FromFiles(name string, files Files) (*Blueprint, error) {
 	return &Blueprint{Definition: definition, Name: name, Files: files, definitionDoc: doc}, nil
 }
 
-// whereElse words the fix for a folder that is no blueprint.
+// whereElse suggests a fix for a folder that is not a blueprint.
 func whereElse(fsys fs.FS) string {
 	for _, pattern := range []string{"*/", "*/*/"} {
 		if found, _ := fs.Glob(fsys, pattern+DefinitionFile); found != nil {
@@ -171,7 +171,7 @@ func (l *listing) visit(name string, entry fs.DirEntry, err error) error {
 		return nil
 	}
 	if twin, taken := l.lowerCase[strings.ToLower(name)]; taken {
-		l.refuse(name, "differs only in case from "+twin+", so macOS and Windows cannot hold both", "rename one")
+		l.refuse(name, "differs only in case from "+twin+", so macOS and Windows cannot store both", "rename one")
 	}
 	l.lowerCase[strings.ToLower(name)] = name
 	if !entry.IsDir() {
@@ -204,11 +204,11 @@ func (l *listing) addFile(name string, entry fs.DirEntry) {
 	}
 	switch {
 	case err != nil && entry.Type() == fs.ModeSymlink:
-		l.refuse(name, "is a symlink that leaves the blueprint or leads nowhere", "put the file itself there")
+		l.refuse(name, "is a symlink that leaves the blueprint or is broken", "put the file itself there")
 	case err != nil || !info.Mode().IsRegular():
 		l.refuse(name, "is neither a plain file nor a plain folder", "put the real one there, or delete it")
 	case strings.Contains(name, `\`) || !utf8.ValidString(name):
-		l.refuse(name, "has a name that other systems cannot hold", "rename it")
+		l.refuse(name, "has a name that is not valid on other systems", "rename it")
 	case info.Size() > jsondoc.MaxSize && isText(name):
 		l.faults = append(l.faults, jsondoc.TooLarge(name))
 	default:

@@ -29,7 +29,7 @@ func checkRules(bp *Blueprint) diag.Faults {
 	check.elicits()
 	for i, role := range bp.Roles {
 		if !slices.ContainsFunc(bp.Contributions, func(c Contribution) bool { return c.Claims() && c.Topic == role }) {
-			check.fault(diag.Field("providesRoles").Index(i), fmt.Sprintf("no decision backs the role %q", role),
+			check.fault(diag.Field("providesRoles").Index(i), fmt.Sprintf("no decision is declared for the role %q", role),
 				fmt.Sprintf(`give an ADR's entry "scope": "global" and "topic": %q`, role))
 		}
 	}
@@ -59,17 +59,17 @@ func (c *ruleCheck) contributions() {
 				fmt.Sprintf("use an id such as %s or %s", example, example.Stamp(c.Slug)))
 		}
 		if first, taken := ids[key]; taken {
-			c.fault(field.Key("id"), fmt.Sprintf("%q repeats %q (case and leading zeros do not tell ids apart)", entry.ID, first), "give it an id of its own")
+			c.fault(field.Key("id"), fmt.Sprintf("%q repeats %q (ids ignore case and leading zeros)", entry.ID, first), "give it an id of its own")
 		}
 		ids[key] = entry.ID
 		if entry.Claims() {
 			if first, taken := topics[entry.Topic]; taken {
-				c.fault(field.Key("topic"), fmt.Sprintf("%s already decides %q", first, entry.Topic), "keep one decision a topic")
+				c.fault(field.Key("topic"), fmt.Sprintf("%s already decides %q", first, entry.Topic), "keep one decision per topic")
 			}
 			topics[entry.Topic] = entry.ID
 		}
 		if c.StandardsTrace != nil && entry.Kind == ADR && entry.TraceClause == "" {
-			c.fault(field.Key("standardsTraceClause"), "is missing, and standardsTrace asks it of every ADR", "name the clause that the decision follows")
+			c.fault(field.Key("standardsTraceClause"), "is missing, and standardsTrace requires it on every ADR", "name the clause that the decision follows")
 		}
 	}
 }
@@ -131,7 +131,7 @@ func (c *ruleCheck) elicitDefault(field diag.Field, elicit Elicit) {
 	switch {
 	case elicit.Default == nil:
 	case elicit.Default.IsBool != (elicit.Kind == Boolean):
-		c.fault(field, fmt.Sprintf("does not suit the kind %q", elicit.Kind), "use true or false for a boolean, and a string otherwise")
+		c.fault(field, fmt.Sprintf("does not match the kind %q", elicit.Kind), "use true or false for a boolean, and a string otherwise")
 	case elicit.Default.Text != "" || elicit.Kind == Enum:
 		if _, problem := elicit.Read(elicit.Default.Text); problem != nil {
 			c.fault(field, problem.Message, problem.Fix)

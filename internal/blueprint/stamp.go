@@ -18,7 +18,7 @@ type Placed struct {
 }
 
 // Place stamps the blueprint's bare ids with a namespace: in entries, in
-// documents and in their references. It leaves out entries that are at fault.
+// documents and in their references. It leaves out invalid entries.
 func (b *Blueprint) Place(namespace string) []Placed {
 	var placed []Placed
 	stamped := map[string]string{}

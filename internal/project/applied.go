@@ -16,7 +16,7 @@ import (
 // A Basis is where the files of an applied blueprint were found.
 type Basis string
 
-// rcf keeps a copy. rcf-lite does not, so the others stand in, in this order.
+// rcf keeps a copy. rcf-lite does not, so the others are tried in this order.
 const (
 	OwnCopy        Basis = "copy"
 	OriginalSource Basis = "source"
@@ -118,7 +118,7 @@ func (a *Applied) Origin() Origin {
 // Load reads the blueprint's files from wherever they were found.
 func (a *Applied) Load() (*blueprint.Blueprint, error) {
 	if a.Basis == NotFound {
-		return nil, diag.Inputf("the files of %s are not at %s, nor on the shelf; add it again from its source", a.Slug, a.Source)
+		return nil, diag.Inputf("the files of %s are not at %s or on the shelf; add it again from its source", a.Slug, a.Source)
 	}
 	if c := a.Copy(); c != nil && a.Basis == OwnCopy {
 		return c.load()
@@ -139,7 +139,7 @@ func (p *Project) Capabilities(except string) []string {
 }
 
 // Found lists the capabilities that a blueprint finds in the project: those of
-// the other blueprints, and those that its own answers vouch for.
+// the other blueprints, and those that its own answers claim.
 func (p *Project) Found(a *Applied) []string {
 	capabilities := p.Capabilities(a.Slug)
 	for _, elicit := range a.Definition.Elicits {
@@ -151,13 +151,13 @@ func (p *Project) Found(a *Applied) []string {
 	return slices.Compact(capabilities)
 }
 
-// Overridden reports whether a blueprint's gate is held open by its flag.
+// Overridden reports whether a blueprint relies on its override flag.
 // rcf-lite records an override that was not needed, and never clears one.
 func (p *Project) Overridden(a *Applied) bool {
 	return a.Sidecar.Overridden && !a.Definition.Gate.MetBy(p.Found(a))
 }
 
-// OverrideFlag returns the flag that holds a blueprint's gate open, or "".
+// OverrideFlag returns the override flag that a blueprint relies on, or "".
 func (p *Project) OverrideFlag(a *Applied) string {
 	if !p.Overridden(a) {
 		return ""
@@ -184,7 +184,7 @@ type Limit struct {
 	Provider string
 }
 
-// Limits returns the ceilings that hold for a blueprint: its own, and those of
+// Limits returns the ceilings that apply to a blueprint: its own, and those of
 // the blueprints that meet its gate, and theirs in turn. The lowest of each counts.
 func (p *Project) Limits(slug string) map[string]Limit {
 	limits := map[string]Limit{}

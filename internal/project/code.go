@@ -37,7 +37,7 @@ func (p *Project) CodeIssues() []Issue {
 	return issues
 }
 
-// holdsSymbol looks for a whole word, which serves for any language. Of Type.method it looks for the method.
+// holdsSymbol looks for a whole word, which works for any language. For Type.method it looks for the method.
 func (p *Project) holdsSymbol(file, symbol string) bool {
 	source, err := p.Files.Open(file)
 	if err != nil {
@@ -55,7 +55,7 @@ type Placeholder struct {
 	Field diag.Field
 }
 
-// Placeholders lists the fields that are yet to be written.
+// Placeholders lists the fields that still need writing.
 func (p *Project) Placeholders() []Placeholder {
 	var found []Placeholder
 	todo := regexp.MustCompile(`(?i)\btodo\b`)

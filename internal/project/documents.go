@@ -17,8 +17,8 @@ func PrepareChecks(others ...string) {
 	blueprint.Prepare(append([]string{"manifest"}, others...)...)
 }
 
-// Documents returns the tree's documents, by path from the root. Most commands have no use
-// for them, so the first call reads and checks them: make it while the project is locked.
+// Documents returns the tree's documents, by path from the root. Most commands do not need
+// them, so the first call reads and checks them: make it while the project is locked.
 func (p *Project) Documents() map[string]*blueprint.Document {
 	if p.documents == nil {
 		p.readDocuments()

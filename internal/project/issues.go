@@ -54,7 +54,7 @@ func unreadable(file string, err error) Issue {
 	}}
 }
 
-// AsIssues classes the faults that a file has when taken alone.
+// AsIssues turns a single file's faults into issues.
 func AsIssues(id, path string, faults diag.Faults) []Issue {
 	issues := make([]Issue, len(faults))
 	for i, fault := range faults {
@@ -118,7 +118,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 	case applied.HasCopy() && applied.Basis != OwnCopy:
 		report(MissingFile, CopyPath(applied.Slug)+"/"+blueprint.DefinitionFile, "is missing or cannot be read", "run rcf define blueprint restore "+applied.Slug)
 	case applied.Basis == NotFound:
-		report(UnknownBlueprint, ManifestPath, fmt.Sprintf("the capabilities of %s cannot be known: it is not at %s, nor on the shelf", applied.Slug, applied.Source),
+		report(UnknownBlueprint, ManifestPath, fmt.Sprintf("the capabilities of %s are unknown: it is not at %s or on the shelf", applied.Slug, applied.Source),
 			"add it again from its source")
 	}
 	if applied.HasCopy() && applied.Sidecar.Slug == "" && applied.SidecarFaults == nil {
@@ -129,7 +129,7 @@ func (p *Project) appliedIssues(applied *Applied) []Issue {
 		if providers := p.Providers(gate.Capabilities...); providers != nil {
 			fix += ": " + strings.Join(providers, ", ")
 		}
-		report(Override, sidecar, fmt.Sprintf("%s is still under the override --%s", applied.Slug, gate.Flag), fix)
+		report(Override, sidecar, fmt.Sprintf("%s is still applied with the override --%s", applied.Slug, gate.Flag), fix)
 	}
 	return issues
 }
@@ -153,7 +153,7 @@ func (p *Project) topicIssues() []Issue {
 		if topic.Contested() {
 			issues = append(issues, Issue{Kind: ContestedTopic, ID: topic.Name, Path: ManifestPath, Fault: diag.Fault{
 				File: ManifestPath, Warning: true,
-				Message: fmt.Sprintf("%s each decide %q, and no resolution says which holds", strings.Join(topic.Claimants(), " and "), topic.Name),
+				Message: fmt.Sprintf("%s each decide %q, and no resolution says which to use", strings.Join(topic.Claimants(), " and "), topic.Name),
 				Fix:     "supersede the topic, or add one of them again with --resolve",
 			}})
 		}

@@ -113,7 +113,7 @@ func (m *Manifest) checkPaths(field diag.Field, record Record) {
 }
 
 func (m *Manifest) refusePath(field diag.Field, fix string) {
-	m.pathFaults = append(m.pathFaults, diag.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "leaves the project's documents", Fix: fix})
+	m.pathFaults = append(m.pathFaults, diag.Fault{File: ManifestPath, Field: field, Rule: RulePath, Message: "points outside the project's document folders", Fix: fix})
 }
 
 func isDocumentPath(file string) bool {

@@ -39,7 +39,7 @@ func Read(root string, files fs.FS, shelf blueprint.Shelf) (*Project, error) {
 	return ReadWithManifest(root, files, shelf, raw)
 }
 
-// ReadWithManifest is Read for a project whose manifest has yet to be written.
+// ReadWithManifest is Read for a project whose manifest is not written yet.
 func ReadWithManifest(root string, files fs.FS, shelf blueprint.Shelf, rawManifest []byte) (*Project, error) {
 	manifest, err := parseManifest(rawManifest)
 	if err != nil {

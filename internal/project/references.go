@@ -56,11 +56,11 @@ func (x *index) define(doc *blueprint.Document, item blueprint.Mention) {
 		x.definer[key] = doc
 		return
 	}
-	message := fmt.Sprintf("%s is also defined in %s (case and leading zeros do not tell ids apart)", item.ID, first.Source)
+	message := fmt.Sprintf("%s is also defined in %s (ids ignore case and leading zeros)", item.ID, first.Source)
 	x.report(DuplicateID, doc, item, "globallyUniqueIds", message, "give one of the two another id").Rival = first.Path
 }
 
-// checkNumber holds AC-101-1 to US-101. A blueprint's prefixed documents are exempt.
+// checkNumber checks that AC-101-1 is in US-101. A blueprint's prefixed documents are exempt.
 func (x *index) checkNumber(doc *blueprint.Document, item blueprint.Mention) {
 	parent, ok := doc.Kind.ParseID(doc.ID)
 	parts := strings.Split(item.ID, "-")
@@ -69,7 +69,7 @@ func (x *index) checkNumber(doc *blueprint.Document, item blueprint.Mention) {
 	}
 	if blueprint.IDKey(parts[1]) != blueprint.IDKey(parent.Number) {
 		x.report(BrokenReference, doc, item, "idPrefixMatchesParent",
-			fmt.Sprintf("%s does not carry the number of %s", item.ID, doc.ID), fmt.Sprintf("start it with %s-%s-", parts[0], parent.Number))
+			fmt.Sprintf("%s does not have the number of %s", item.ID, doc.ID), fmt.Sprintf("start it with %s-%s-", parts[0], parent.Number))
 	}
 }
 

@@ -33,7 +33,7 @@ type Sidecar struct {
 	// Capabilities are those that the blueprint found in the project.
 	Capabilities []string          `json:"appliedCapabilities"`
 	Answers      blueprint.Answers `json:"appliedElicitations"`
-	// Overridden is set while the gate is held open. rcf-lite uses this key for every gate.
+	// Overridden is set while the blueprint relies on its override flag. rcf-lite uses this key for every gate.
 	Overridden bool   `json:"allowNoAuthYet,omitzero"`
 	Notes      string `json:"notes,omitzero"`
 
@@ -45,7 +45,7 @@ type Sidecar struct {
 	Inventory *blueprint.Inventory `json:"inventory,omitzero"`
 	// Namespace repeats the manifest's, so that the record can be rebuilt.
 	Namespace string `json:"namespace,omitzero"`
-	// CreatedFolders are document folders that the blueprint brought, and takes away again.
+	// CreatedFolders are the document folders that add created, and remove deletes.
 	CreatedFolders []string `json:"createdFolders,omitempty"`
 
 	stored jsondoc.Raw

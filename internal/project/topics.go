@@ -17,7 +17,7 @@ type Claim struct {
 	Path string
 }
 
-// A Topic is a question that the project must answer once, with everyone's answers to it.
+// A Topic is a question that the project must answer once, with each blueprint's answer.
 type Topic struct {
 	Name   string
 	Claims []Claim
@@ -75,7 +75,7 @@ func (t Topic) Settles(a, b Claim) bool {
 	})
 }
 
-// Contested reports whether two claims stand with nothing to settle them.
+// Contested reports whether two claims conflict and have no resolution.
 func (t Topic) Contested() bool {
 	for i, claim := range t.Claims {
 		if slices.ContainsFunc(t.Claims[:i], func(other Claim) bool { return other.Slug != claim.Slug && !t.Settles(claim, other) }) {
@@ -94,11 +94,11 @@ func (t Topic) Claimants() []string {
 	return slugs
 }
 
-// Overruling returns the id of the ADR that holds in place of this one, or "" if none does.
+// Overruling returns the id of the ADR that replaces this one, or "".
 func (t Topic) Overruling(adrID string) string {
 	for _, resolution := range t.resolutions {
 		listed := slices.ContainsFunc(resolution.Supersedes, func(c ClaimRef) bool { return c.ADRID == adrID })
-		// rcf-lite may have left several resolutions on a topic: the last one's ADR holds.
+		// rcf-lite may have left several resolutions on a topic: the last one wins.
 		if (listed || resolution.ResolvedBy == adrID) && t.Resolution.ResolvedBy != adrID {
 			return t.Resolution.ResolvedBy
 		}

@@ -22,7 +22,7 @@ func opener(root *os.Root) func(name string) (*os.File, error) {
 		case errors.Is(err, unix.ENOENT):
 			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 		}
-		// This words a refusal, and serves kernels before 5.6.
+		// This gives a better error message, and works on kernels before 5.6.
 		return root.OpenFile(name, readAtOnce, 0)
 	}
 }

@@ -2,7 +2,7 @@ package diag
 
 import "fmt"
 
-// An InputError is a request that names something wrongly. Its text says what to do instead.
+// An InputError is a mistake in a request. Its text says what to do instead.
 type InputError string
 
 func (e InputError) Error() string { return string(e) }

@@ -36,12 +36,12 @@ func (s *Store) commit(batch Batch) error {
 	if err := s.carryOut(batch); err != nil {
 		return s.abandon(err, undo)
 	}
-	// The change is whole. A journal that stays is only read once more.
+	// The change is complete. If the journal cannot be deleted, the next command replays it.
 	_ = s.forget()
 	return nil
 }
 
-// record makes the batch happen. The journal gets its name only once all of it is on disk.
+// record commits the batch. The journal gets its final name only once all of it is on disk.
 func (s *Store) record(batch Batch) error {
 	if err := s.disk.writeSynced(s.path(draftPath), batch.encode); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s *Store) record(batch Batch) error {
 	return s.disk.syncFolder(s.path(StateFolder))
 }
 
-// forget syncs the journal's deletion, lest a power cut replay it over later edits.
+// forget syncs the journal's deletion, so that a power cut cannot replay it over later edits.
 func (s *Store) forget() error {
 	if err := errors.Join(s.remove(draftPath), s.remove(journalPath)); err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *Store) abandon(cause error, undo Batch) error {
 		_ = s.forget()
 	}
 	if s.exists(journalPath) {
-		return fmt.Errorf("%w; the next rcf command will finish the change, once that is mended", cause)
+		return fmt.Errorf("%w; the next rcf command will finish the change, once that is fixed", cause)
 	}
 	return fmt.Errorf("%w; nothing was changed", cause)
 }
@@ -148,7 +148,7 @@ func (s *Store) carryOut(batch Batch) error {
 	return s.disk.syncAll(s.root, touched)
 }
 
-// byFolder works on several folders at once. Within one, the system would only make the calls take turns.
+// byFolder works on several folders at once. Within one folder, the kernel would serialise the calls anyway.
 func byFolder(changes []Change, work func(Change) error) error {
 	folders := map[string][]Change{}
 	for _, change := range changes {
@@ -191,7 +191,7 @@ func (s *Store) write(change Change) error {
 	return s.disk.rename(scratch, s.path(change.Path))
 }
 
-// scratchName is the same each time, so that recovery knows what to clear away.
+// scratchName is the same each time, so that recovery knows what to delete.
 func scratchName(name string) string { return path.Join(path.Dir(name), ".rcf-tmp") }
 
 func (s *Store) remove(name string) error {

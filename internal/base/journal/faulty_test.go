@@ -33,7 +33,7 @@ type faultyDisk struct {
 	unsynced map[string]bool
 }
 
-// step does a step whole, or the part of it that a failure lets through.
+// step does a whole step, or only the part before a failure.
 func (d *faultyDisk) step(whole func() error, part func()) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// recover finishes a change that was recorded, and clears away one that was not.
+// recover finishes a change that was recorded, and discards one that was not.
 func (s *Store) recover() error {
 	if !s.exists(journalPath) {
 		return s.remove(draftPath)
@@ -36,7 +36,7 @@ func (s *Store) recover() error {
 		switch current := change.Before; {
 		case current == nil, isPartOf(current, change.After), sha256.Sum256(current) == beforeSums[i]:
 		case beforeSums[i] == noFile:
-			// The change made this file and someone has edited it since, which is their right.
+			// The change made this file and someone has edited it since, so keep the edit.
 			continue
 		default:
 			saved = append(saved, Change{Path: backups + "/" + change.Path, After: current})

@@ -108,7 +108,7 @@ func failStep(t *testing.T, dir string, step int, failure journal.Failure, batch
 			t.Fatalf("step %d: %v, but the old tree is not back:\n%s", step, err, diff)
 		}
 	}
-	// Recovery is cut short too, once.
+	// Recovery is interrupted too, once.
 	store, _ = journal.FailAt(dir, step/2, failure)
 	_ = nextCommand(t, store)
 

@@ -30,21 +30,21 @@ const ignoreRules = "/*\n!/reports/\n"
 type Store struct {
 	root string
 	disk disk
-	// Notify, if set, hears of a wait for the lock and of an interrupted change that was finished.
+	// Notify, if set, is told about a wait for the lock, and about an interrupted change that was finished.
 	Notify func(message string)
 }
 
 // New returns the store at root.
 func New(root string) *Store { return &Store{root: root, disk: realDisk{}} }
 
-// Interrupted reports whether a change to the folder has happened but was not finished.
+// Interrupted reports whether a change to the folder was committed but not finished.
 func Interrupted(root string) bool { return New(root).exists(journalPath) }
 
 // View calls read while no change is under way. It may call it twice.
 // It creates nothing, so it works in a read-only checkout.
 func (s *Store) View(ctx context.Context, read func() error) error {
 	if s.untouched() {
-		// Had a writer started meanwhile, it would have made the lock first.
+		// A writer that started meanwhile would have created the lock first.
 		if err := read(); s.untouched() {
 			return err
 		}
@@ -111,7 +111,7 @@ func (s *Store) exclusively(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// Prepare makes the state folder, ignored by git, for those who keep other things in it.
+// Prepare makes the state folder, ignored by git, for callers that keep other files in it.
 func (s *Store) Prepare(ctx context.Context) error {
 	if s.exists(ignorePath) {
 		return s.confine(ignorePath)

@@ -138,7 +138,7 @@ func (d Doc) faultAt(offset int, fault diag.Fault) diag.Faults {
 	return diag.Faults{fault}
 }
 
-// explain names the habit behind a syntax error, and its offset.
+// explain returns the offset and the likely cause of a syntax error.
 func explain(text []byte, err error) (int, diag.Fault) {
 	fault := func(message, fix string) diag.Fault {
 		return diag.Fault{Rule: diag.RuleSyntax, Message: message, Fix: fix}

@@ -25,7 +25,7 @@ const schemaBase = "rcf:///"
 // Schemas is a folder of JSON Schemas that may refer to each other by file
 // name, and to nothing else. Each is compiled when it is first used.
 type Schemas struct {
-	// mu guards the compiler. Those who want a schema that is ready do not wait for it.
+	// mu guards the compiler. Getting a compiled schema does not take it.
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
 	compiled sync.Map
@@ -122,7 +122,7 @@ func (s Schema) Check(doc Doc) diag.Faults {
 	return slices.Compact(faults)
 }
 
-// leaves flattens a tree of errors. Alternatives stay whole: their branches only confuse.
+// leaves flattens a tree of errors. Alternatives are kept whole, since their branches are confusing.
 func leaves(err *jsonschema.ValidationError) []*jsonschema.ValidationError {
 	if len(err.Causes) == 0 || strings.HasSuffix(err.KeywordLocation, "/anyOf") || strings.HasSuffix(err.KeywordLocation, "/oneOf") {
 		return []*jsonschema.ValidationError{err}
@@ -158,7 +158,7 @@ type breach struct {
 	value            any
 }
 
-// faults words a breach. A schema's description completes the sentence "use ...".
+// faults describes a breach. A schema's description completes the sentence "use ...".
 func (b breach) faults() diag.Faults {
 	fault := diag.Fault{Field: b.field, Message: b.message, Fix: "correct the value"}
 	switch b.keyword {

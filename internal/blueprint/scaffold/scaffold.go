@@ -18,10 +18,10 @@ import (
 //go:embed template
 var template embed.FS
 
-// schemaFile serves editors. It is hidden, so it is no part of the blueprint and never reaches a project.
+// schemaFile is for editors. It is hidden, so it is not part of the blueprint and never reaches a project.
 const schemaFile = ".blueprint.schema.json"
 
-// Files returns a blueprint that passes lint and its one probe. The slug must be in kebab case.
+// Files returns a blueprint with TODOs to fill in, and one probe that passes. The slug must be in kebab case.
 func Files(slug string, now time.Time) blueprint.Files {
 	folder, _ := fs.Sub(template, "template")
 	files, _ := blueprint.ReadFiles(slug, folder) // they are embedded

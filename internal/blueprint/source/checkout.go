@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -56,7 +57,7 @@ func (c *clones) complete(ctx context.Context, from *clone, commit, dir, wanted 
 			}
 		case strings.HasPrefix(fields[0], "100") && isNeeded:
 			if err := from.fetchLargeFile(ctx, name, path); err != nil {
-				return fmt.Errorf("%s is stored in Git LFS; install git-lfs, or check that it can reach the server: %w", name, err)
+				return fmt.Errorf("%s is stored in Git LFS: %w", name, err)
 			}
 		}
 	}
@@ -116,16 +117,16 @@ func (c *clone) fetchLargeFile(ctx context.Context, name, path string) error {
 		return nil
 	}
 	pointer, err := os.ReadFile(path)
-	isPointer := func(data []byte) bool {
-		return bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/v1\n"))
-	}
-	if err != nil || !isPointer(pointer) {
+	if err != nil || !bytes.HasPrefix(pointer, []byte("version https://git-lfs.github.com/spec/v1\n")) {
 		return err
 	}
 	repo := c.repository
-	repo.config, repo.env = []string{"lfs.fetchinclude=", "lfs.fetchexclude=", "lfs.skipdownloaderrors=false"}, append(repo.env, "GIT_LFS_SKIP_SMUDGE=0")
+	repo.config = slices.Concat(repo.config, []string{"lfs.fetchinclude=", "lfs.fetchexclude=", "lfs.skipdownloaderrors=false"})
+	repo.env = slices.Concat(repo.env, []string{"GIT_LFS_SKIP_SMUDGE=0"})
 	content, err := repo.run(ctx, bytes.NewReader(pointer), "--git-dir=.", "lfs", "smudge", "--", name)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "is not a git command") {
+		return errors.New("git-lfs is not installed; install it, then try again")
+	} else if err != nil {
 		return err
 	}
 	return os.WriteFile(path, content.Bytes(), 0o666)

@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
+	"runtime"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/rcf/rcf/internal/base/diag"
 )
@@ -61,9 +65,24 @@ type clones struct {
 
 func (c *clones) remove() {
 	if c.dir != "" {
+		if _, err := os.Lstat(c.socket()); err == nil {
+			_, _ = repository{dir: c.dir}.git(context.Background(), "credential-cache", "--socket", c.socket(), "exit")
+		}
 		os.RemoveAll(c.dir)
 	}
 	*c = clones{}
+}
+
+func (c *clones) socket() string { return filepath.Join(c.dir, "s") }
+
+// passwordCache has git keep a password in memory until the command ends, for a second clone
+// from the same server. Git for Windows has no such cache, and stores passwords by default.
+func (c *clones) passwordCache() []string {
+	const longestSocket = 100
+	if runtime.GOOS == "windows" || len(c.socket()) > longestSocket {
+		return nil
+	}
+	return []string{"credential.helper=cache --timeout=300 --socket " + shellquote.Join(c.socket())}
 }
 
 func (c *clones) newFolder() (dir string, err error) {
@@ -117,7 +136,7 @@ func (c *clones) clone(ctx context.Context, remote repository, reach reach, othe
 	if remote.dir, err = c.newFolder(); err != nil {
 		return nil, err
 	}
-	remote.config = []string{"clone.defaultRemoteName=origin", "clone.rejectShallow=false", "clone.filterSubmodules=false"}
+	remote.config = append(c.passwordCache(), "clone.defaultRemoteName=origin", "clone.rejectShallow=false")
 	args := []string{"clone", "--quiet", "--bare", "--no-local", "--template=", "--no-recurse-submodules"}
 	switch reach {
 	case defaultBranch:

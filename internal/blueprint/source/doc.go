@@ -3,5 +3,5 @@
 //	finder := source.Finder{Shelf: shelf, Root: root, Locate: locate}
 //	bp, origin, err := finder.Find(ctx, "git+https://example.com/blueprints.git#v2:billing")
 //
-// The origin is what a project records, and [Finder.Follow] takes it up again for an update.
+// The origin is what a project records, and [Finder.Follow] loads it again for an update.
 package source

@@ -71,6 +71,8 @@ func printOutcome(env *ui.Env, outcome apply.Outcome, options changeOptions) {
 		say("'%s' is already applied at %s; %s %s.", outcome.Slug, outcome.Version, options.tense("amended", "amend"), strings.Join(outcome.Amended, " and "))
 	case apply.Unchanged:
 		say("'%s' is already applied at %s; nothing to change.", outcome.Slug, outcome.Version)
+	case apply.Restored:
+		say("%s the copy of '%s' at %s.", options.tense("restored", "restore"), outcome.Slug, outcome.Version)
 	case apply.Removed:
 		say("%s '%s' at %s (%d contribution(s)).", options.tense("removed", "remove"), outcome.Slug, outcome.Version, outcome.Count)
 	}

@@ -46,7 +46,7 @@ func Read(p *project.Project) Log {
 			continue
 		}
 		if !doc.IsObject() {
-			log.Unreadable = append(log.Unreadable, diag.Fault{File: doc.Path, Message: "cannot be read, so it is left out", Fix: "validate says why", Warning: true})
+			log.Unreadable = append(log.Unreadable, diag.Fault{File: doc.Path, Message: "cannot be read, so it is left out", Fix: "run rcf define validate to see why", Warning: true})
 			continue
 		}
 		entry := Entry{ID: doc.ID, Path: doc.Path, Area: projectsOwn, Source: projectsOwn, Decision: doc.Decision()}
