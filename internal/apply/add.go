@@ -117,30 +117,10 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 			}
 			return nil, diag.Inputf("%s and %s are both %s; name one of them", arrivals[i].Name, in.Name, in.Slug)
 		}
-		if _, err := d.before.Lookup(in.Slug); err != nil && request.OnlyApplied {
+		own, err := d.admitOne(in, request)
+		if err != nil {
 			return nil, err
 		}
-		if err := d.before.CheckRecorded(in.Slug); err != nil && (in.old != nil || !request.Force) {
-			return nil, err
-		}
-		if in.old != nil {
-			if in.namespace != "" && in.namespace != in.old.Stamp() {
-				return nil, diag.Inputf("%s is applied under the namespace %q; remove it first to change that", in.Slug, in.old.Stamp())
-			}
-			in.namespace = in.old.Namespace
-			if !request.Force && in.old.SidecarFaults.Err() != nil || in.old.Sidecar.Format > project.SidecarFormat {
-				faults = append(faults, in.old.SidecarFaults...)
-			}
-		}
-		if !source.IsOwnCopy() {
-			in.old.Copy().Recover(source.Files)
-		}
-		in.old.Copy().Recover(source.Previous)
-		if in.isNew = in.old == nil || in.old.Likeness(in.inventory) == blueprint.Different; in.isNew {
-			faults = append(faults, source.NameFaults()...)
-		}
-		var own diag.Faults
-		in.documents, own = source.Documents(cmp.Or(in.namespace, in.Slug))
 		faults, arrivals = append(faults, own...), append(arrivals, in)
 	}
 	if faults.Err() != nil {
@@ -148,6 +128,34 @@ func (d *Draft) admit(request Request) ([]*arrival, error) {
 	}
 	d.plan.Warnings = append(d.plan.Warnings, faults...)
 	return inOrder(arrivals), nil
+}
+
+func (d *Draft) admitOne(in *arrival, request Request) (faults diag.Faults, err error) {
+	if _, err := d.before.Lookup(in.Slug); err != nil && request.OnlyApplied {
+		return nil, err
+	}
+	if err := d.before.CheckRecorded(in.Slug); err != nil && (in.old != nil || !request.Force) {
+		return nil, err
+	}
+	if in.old != nil {
+		if in.namespace != "" && in.namespace != in.old.Stamp() {
+			return nil, diag.Inputf("%s is applied under the namespace %q; remove it first to change that", in.Slug, in.old.Stamp())
+		}
+		in.namespace = in.old.Namespace
+		if !request.Force && in.old.SidecarFaults.Err() != nil || in.old.Sidecar.Format > project.SidecarFormat {
+			faults = append(faults, in.old.SidecarFaults...)
+		}
+	}
+	if !in.IsOwnCopy() {
+		in.old.Copy().Recover(in.Files)
+	}
+	in.old.Copy().Recover(in.Previous)
+	if in.isNew = in.old == nil || in.old.Likeness(in.inventory) == blueprint.Different; in.isNew {
+		faults = append(faults, in.NameFaults()...)
+	}
+	var own diag.Faults
+	in.documents, own = in.Documents(cmp.Or(in.namespace, in.Slug))
+	return append(faults, own...), nil
 }
 
 // inOrder keeps the given order, except that a blueprint waits for those that provide what it wants.

@@ -43,6 +43,12 @@ func (d *Draft) keepCopy(in *arrival, force bool) error {
 	if edited != nil && !force {
 		return &EditedError{Slug: in.Slug, Paths: edited}
 	}
+	d.writeCopy(in, old, force)
+	return nil
+}
+
+func (d *Draft) writeCopy(in *arrival, old *project.Copy, force bool) {
+	folder := project.CopyPath(in.Slug)
 	for _, name := range slices.Sorted(maps.Keys(in.Files)) {
 		present := old.Present[name]
 		isCurrent := !in.isNew && !force && (old.IsIntact(name) && blueprint.IsPage(name) || blueprint.SameContent(name, present, in.Files[name]))
@@ -57,7 +63,6 @@ func (d *Draft) keepCopy(in *arrival, force bool) error {
 	if in.isNew {
 		d.warnOfIgnored(folder, in.Files)
 	}
-	return nil
 }
 
 // warnOfIgnored names the side files that a clone will not get. Most blueprints have none, and do not wait for git.

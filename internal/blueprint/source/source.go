@@ -126,12 +126,12 @@ func (f Finder) Portable(path string) string {
 			break
 		}
 	}
-	// The path may go through a symlink inside the project, which every clone has too.
-	if isWithin(f.Root, path) {
+	switch {
+	case isWithin(f.Root, path):
 		path, _ = filepath.Rel(f.Root, path)
-	} else if isWithin(top, path) {
+	case isWithin(top, path):
 		path, _ = filepath.Rel(root, path)
-	} else if isWithin(top, RealPath(path)) {
+	case isWithin(top, RealPath(path)):
 		path, _ = filepath.Rel(root, RealPath(path))
 	}
 	return filepath.ToSlash(path)
