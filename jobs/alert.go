@@ -78,12 +78,14 @@ func (w *worker) alertDue(ctx context.Context, now time.Time) error {
 	if alerts == nil {
 		return nil
 	}
+	// An alert that is due later than any wait allows was timed by a wrong clock.
+	longest := max(slices.Max(alerts.RetryAfter), slices.Max(alerts.RepeatAfter))
 	due, err := store.Rows(ctx, w.db.Reader(), func(a *dueAlert) []any {
 		return []any{&a.Job, &a.Failures, &a.Code, &a.RunID, &a.OpenedAt, &a.Reminder, &a.streak, &a.dueAt, &a.undelivered}
 	}, `
 		SELECT job, failures, code, run, opened_at, delivered, streak, next_alert_at, undelivered FROM jobs_failures
-		WHERE (opened_at > 0 OR failures >= $1) AND next_alert_at <= $2
-		AND job NOT IN (SELECT name FROM jobs_definitions WHERE paused) ORDER BY job`, alerts.Threshold, now)
+		WHERE (opened_at > 0 OR failures >= $1) AND (next_alert_at <= $2 OR next_alert_at > $3)
+		AND job NOT IN (SELECT name FROM jobs_definitions WHERE paused) ORDER BY job`, alerts.Threshold, now, now.Add(longest+fireLead))
 	if err != nil {
 		return err
 	}
@@ -127,11 +129,11 @@ func (w *worker) send(alert dueAlert) {
 	}
 	ctx, cancel := context.WithTimeout(w.alive, sendTimeout)
 	defer cancel()
-	if err := call(ctx, func() error { return sink(ctx, alert.Alert) }); err != nil {
+	if err := w.call(ctx, func() error { return sink(ctx, alert.Alert) }); err != nil {
 		w.config.Logger.Warn("alert not delivered", "job", alert.Job, "reason", "sink_failed")
 		return
 	}
-	w.persist("saving an alert's delivery failed", func(ctx context.Context, t *txn) error {
+	_ = w.persist("saving an alert's delivery failed", func(ctx context.Context, t *txn) error {
 		// After a success the row is gone, or is another streak's.
 		_, err := t.Exec(ctx, `
 			UPDATE jobs_failures SET next_alert_at = $4, delivered = delivered + 1, undelivered = 0

@@ -11,10 +11,16 @@ import (
 )
 
 const (
-	// abandonAfter is how long a handler has to return once its context has ended.
-	abandonAfter = 5 * time.Second
-	// leaseMargin is added to a job's timeout before its worker is taken for dead.
-	leaseMargin  = 20 * time.Second
+	// leaseMargin is added to a job's timeout before its worker is assumed dead.
+	leaseMargin = 20 * time.Second
+	// abandonAfter is how long a handler has to return once its context has ended. With lateStart,
+	// it must fit in leaseMargin.
+	abandonAfter = 15 * time.Second
+	lateStart    = 2 * time.Second
+	// killPatience is how long a killed worker waits for a handler, or for the database.
+	killPatience = 5 * time.Second
+	// stopLag is how long after a signal has reached a handler the worker may begin to stop.
+	stopLag      = time.Second
 	longestError = 2000
 )
 
@@ -60,15 +66,24 @@ func (w *worker) attempt(ctx context.Context, c *claim) move {
 	if c.overBudget {
 		return at.fail(Failed, CodeBudgetExceeded)
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || !w.renewIfLate(ctx, c) {
 		return at.handBack() // even an at-most-once run, since it has not acted
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout, errTimedOut)
 	defer cancel()
+	c.interrupt.Store(&cancel)
 	began := time.Now()
-	err := call(ctx, func() error { return job.Handler(ctx, c.attempt) })
-	m := judge(job, at, err, context.Cause(ctx))
-	m.took = time.Since(began)
+	err := w.call(ctx, func() error { return job.Handler(ctx, c.attempt) })
+	took, interruption := time.Since(began), context.Cause(ctx)
+	if interruption == nil && errors.Is(err, ErrTerminated) {
+		select {
+		case <-w.looping.Done():
+			interruption = err
+		case <-time.After(stopLag):
+		}
+	}
+	m := judge(job, at, err, interruption)
+	m.took = took
 	if err != nil {
 		m.message = storableText(err)
 	}
@@ -88,7 +103,7 @@ func judge(job *definition, at position, err, interruption error) move {
 	}
 	code := CodeHandlerError
 	switch {
-	case interruption != nil && job.AtMostOnce:
+	case job.AtMostOnce && (interruption != nil || errors.Is(err, ErrTerminated)):
 		return at.fail(NeedsVerification, CodeAmbiguous)
 	case errors.Is(interruption, errTimedOut):
 		code = CodeTimeout
@@ -97,7 +112,8 @@ func judge(job *definition, at position, err, interruption error) move {
 	case errors.Is(err, errPanicked):
 		code = CodePanic
 	}
-	if at.attempts >= job.maxAttempts() {
+	// An abandoned handler is still running, so a retry would run beside it.
+	if at.attempts >= job.maxAttempts() || errors.Is(err, errAbandoned) {
 		return at.fail(Failed, code)
 	}
 	m := at.fail(Retrying, code)
@@ -113,10 +129,10 @@ func (d *definition) maxAttempts() int {
 }
 
 // call runs the user's code in a goroutine that can be left behind.
-func call(ctx context.Context, code func() error) error {
+func (w *worker) call(ctx context.Context, code func() error) error {
 	result := make(chan error, 1)
 	go func() {
-		err := errPanicked // stands if the handler calls runtime.Goexit
+		err := errPanicked // the result if the handler calls runtime.Goexit
 		defer func() {
 			if value := recover(); value != nil {
 				err = fmt.Errorf("%w: %v\n%s", errPanicked, value, debug.Stack())
@@ -130,12 +146,15 @@ func call(ctx context.Context, code func() error) error {
 		return err
 	case <-ctx.Done():
 	}
+	ctx, cancel := afterStop(context.Background(), w.alive, killPatience)
+	defer cancel()
 	select {
 	case err := <-result:
 		return err
-	case <-time.After(abandonAfter):
-		return errAbandoned
+	case <-ctx.Done():
+	case <-time.After(w.config.scaled(abandonAfter)):
 	}
+	return errAbandoned
 }
 
 // storableText returns the start of an error's text, without what PostgreSQL refuses.

@@ -14,7 +14,7 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// claim is a fetched entry's bid to start its run.
+// claim is a fetched entry and the attempt that it starts.
 type claim struct {
 	job   *definition
 	entry int64
@@ -23,15 +23,21 @@ type claim struct {
 	attempt    *Attempt // nil if the run is not this entry's to start
 	overBudget bool
 	taken      atomic.Bool // by a handler, so that an entry delivered twice runs once
+	leasedAt   time.Time   // in real time
+	// interrupt is set once the handler is running.
+	interrupt atomic.Pointer[context.CancelFunc]
 }
 
 // fetch takes entries from the queue and starts their runs, in one transaction. So the intent
-// to run is stored before any handler is called, and a crash leaves no entry taken in vain.
-func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entries []*rivertype.JobRow) {
+// to run is stored before any handler is called, and a crash cannot take an entry without starting its run.
+func (w *worker) fetch(kinds []string, room int) (entries []*rivertype.JobRow) {
 	if w.looping.Err() != nil {
 		return nil
 	}
 	limit := w.gather(room)
+	ctx, cancel := w.writeContext()
+	defer cancel()
+	w.fetching.begin()
 	var claims []*claim
 	release := func() {
 		for _, c := range claims {
@@ -40,7 +46,7 @@ func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entrie
 	}
 	err := w.writeBatch(ctx, func(t *txn) (err error) {
 		release() // of a try that lost a deadlock
-		if entries, err = fetch(t.tx, limit); err != nil || len(entries) == 0 {
+		if entries, err = t.Fetch(ctx, kinds, limit); err != nil || len(entries) == 0 {
 			return err
 		}
 		if len(entries) > room {
@@ -52,16 +58,14 @@ func (w *worker) fetch(ctx context.Context, room int, fetch store.Fetch) (entrie
 		for _, c := range claims {
 			w.held.Store(c.entry, c)
 		}
-		// Whoever dispatched these entries has committed, but may not have logged it yet.
-		w.dispatching.Lock()
-		defer w.dispatching.Unlock()
 		return nil
 	})
 	if err != nil {
 		release()
-		w.logTrouble("starting runs failed", err)
+		w.logError("starting runs failed", err)
 		return nil // River tries again at its next poll
 	}
+	w.fetching.end()
 	w.handling.Add(int64(len(claims)))
 	w.fetchedAt = time.Now()
 	return entries
@@ -90,7 +94,7 @@ func (w *worker) claimsOf(entries []*rivertype.JobRow) []*claim {
 		var args entry
 		_ = json.Unmarshal(row.EncodedArgs, &args)
 		job := cmp.Or(w.jobs[strings.TrimPrefix(row.Kind, kindPrefix)], &definition{})
-		claims[i] = &claim{job: job, entry: row.ID, runID: args.RunID}
+		claims[i] = &claim{job: job, entry: row.ID, runID: args.RunID, leasedAt: time.Now()}
 	}
 	slices.SortFunc(claims, func(a, b *claim) int { return cmp.Compare(a.entry, b.entry) })
 	return claims
@@ -144,6 +148,45 @@ func (t *txn) start(ctx context.Context, claims []*claim) (granted []*claim, _ e
 		return nil, err
 	}
 	return granted, t.expireAmong(ctx, refusedRuns)
+}
+
+// renewIfLate extends the lease of an attempt that could not start promptly, as behind a blocked
+// run log. It reports false if the run may have gone to another worker.
+func (w *worker) renewIfLate(ctx context.Context, c *claim) bool {
+	if time.Since(c.leasedAt) < lateStart {
+		return true
+	}
+	renewed, err := w.exec(ctx, `UPDATE jobs_runs SET lease_until = $3 WHERE id = $1 AND entry = $2 AND state = 'running'`,
+		c.runID, c.entry, w.config.Clock.Now().Add(c.job.Timeout+leaseMargin))
+	return err == nil && renewed > 0
+}
+
+// interruptLost interrupts the handlers whose runs were cancelled, purged or given to another
+// worker. It asks the database, because notifications do not cross a pooler or a lost connection.
+func (w *worker) interruptLost(ctx context.Context) error {
+	handling := map[int64]*claim{}
+	var runIDs []string
+	for _, held := range w.held.Range {
+		if c := held.(*claim); c.interrupt.Load() != nil {
+			handling[c.entry], runIDs = c, append(runIDs, c.runID)
+		}
+	}
+	if runIDs == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	kept, err := store.Column[int64](ctx, w.db.Reader(), `SELECT entry FROM jobs_runs WHERE id`+w.db.InList()+`AND state = 'running'`, store.JSON{Slice: runIDs})
+	if err != nil {
+		return err
+	}
+	for _, entryID := range kept {
+		delete(handling, entryID)
+	}
+	for _, c := range handling {
+		(*c.interrupt.Load())()
+	}
+	return nil
 }
 
 func (t *txn) expireAmong(ctx context.Context, runIDs []string) error {

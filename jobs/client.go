@@ -25,10 +25,8 @@ type Client struct {
 	lifecycle sync.Mutex // held by Start
 	worker    atomic.Pointer[worker]
 
-	emitting sync.Mutex
-	// dispatching is held for reading from the commit of a queue entry until its events are
-	// out, so that jobStarted can wait its turn in the log.
-	dispatching sync.RWMutex
+	// lastTurn is closed once the events of every earlier commit have been logged.
+	lastTurn atomic.Pointer[chan struct{}]
 }
 
 // Open checks the configuration, connects, and creates or migrates the tables, which is safe
@@ -57,7 +55,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 func (c *Client) Close() error {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	_ = c.Stop(now) // its only error is that it could not wait
+	_ = c.Stop(now) // what it could not finish has been logged
 	return c.db.Close()
 }
 
@@ -66,7 +64,7 @@ func (c *Client) Close() error {
 // does every other call that writes.
 func (c *Client) DB() *sql.DB { return c.db.Pool }
 
-// Backup writes a consistent copy of an SQLite database to a new file, while workers carry on.
+// Backup writes a consistent copy of an SQLite database to a new file, while workers keep running.
 // The copy is a working database. On PostgreSQL it is an [ErrInvalid]: use pg_dump.
 func (c *Client) Backup(ctx context.Context, file string) error {
 	if c.db.Postgres() {
@@ -78,8 +76,8 @@ func (c *Client) Backup(ctx context.Context, file string) error {
 // IsPostgres reports whether [Open] treats database as a PostgreSQL URL rather than a file.
 func IsPostgres(database string) bool { return store.IsPostgres(database) }
 
-// DropSchema deletes a scratch PostgreSQL schema with all that it holds, as after a test.
-// It refuses the default schema and any that [Open] did not create. A missing one is no error.
+// DropSchema deletes a scratch PostgreSQL schema and everything in it, for example after a test.
+// It refuses the default schema and any that [Open] did not create. A missing one is not an error.
 func DropSchema(ctx context.Context, databaseURL, schema string) error {
 	return locationError(store.DropSchema(ctx, databaseURL, schema))
 }

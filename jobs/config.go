@@ -38,8 +38,8 @@ type Config struct {
 	Clock Clock
 
 	// OnEvent receives the run log, one call at a time, after each change has committed.
-	// Work waits for it, and it must not call the client. If it is nil, the worker that takes
-	// a run from this client logs its JobScheduled, and this client's other events are dropped.
+	// New attempts wait for it, and it must not call the client. If it is nil, a worker logs the
+	// runs that this client enqueues, cancels, resolves or reconciles.
 	OnEvent func(Event)
 	// Logger receives diagnostics, River's included. They hold no input, error text or
 	// address. Nil means [slog.Default].
@@ -53,7 +53,12 @@ type Config struct {
 	Safety *Safety
 	// Recovery switches on retention and the window for at-most-once runs.
 	Recovery *Recovery
+
+	// speedUp divides the waits that tests cannot afford.
+	speedUp time.Duration
 }
+
+func (c *Config) scaled(wait time.Duration) time.Duration { return wait / max(c.speedUp, 1) }
 
 // Limits are the ceilings of the queue provider that a project has chosen.
 // A job or an input above one is refused.
@@ -62,13 +67,13 @@ type Limits struct {
 	MaxAttempts int           // zero means no ceiling
 	Timeout     time.Duration // zero means no ceiling
 	MinTimeout  time.Duration // the shortest timeout allowed; zero means one second
-	Delay       time.Duration // the longest that a run or a retry may be put off; zero means no ceiling
+	Delay       time.Duration // the longest that a run or a retry may be delayed; zero means no ceiling
 	InputBytes  int           // zero means 1,000,000
 }
 
 func (l Limits) owner() string { return cmp.Or(l.Provider, "this queue") }
 
-// Alerts configures failure alerts. In each list of waits, the last repeats for ever.
+// Alerts configures failure alerts. In each list of waits, the last repeats forever.
 type Alerts struct {
 	// Sink takes the alerts of jobs that have no sink of their own.
 	Sink AlertSink

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,14 +12,14 @@ import (
 const (
 	// cronSearchYears reaches the rarest slot: 29 February on a given weekday.
 	cronSearchYears = 50
-	// Vixie cron takes a clock change this large for a correction, and just follows it.
+	// Vixie cron treats a clock change this large as a correction, and just follows it.
 	cronLongestShift = 3 * time.Hour
 	longestCron      = 1000
 )
 
 // Cron is a parsed schedule.
 type Cron struct {
-	// wall matches wall-clock readings, handed to it as UTC. Zones are dealt with here, because
+	// wall matches wall-clock readings, handed to it as UTC. Zones are handled here, because
 	// the library repeats a fixed time when clocks go back.
 	wall *cron.SpecSchedule
 	zone *time.Location
@@ -58,7 +59,7 @@ func ParseCron(expr, zone string) (*Cron, error) {
 	}
 	var sets [5]uint64
 	for i, field := range fields {
-		if sets[i], err = parseCronField(i, field); err != nil {
+		if sets[i], err = cronFields[i].parse(field); err != nil {
 			return nil, invalidf("the cron expression %q has %w", expr, err)
 		}
 	}
@@ -89,42 +90,72 @@ func expandCronName(expr string) string {
 	return expr
 }
 
-var cronFieldKinds = [5]struct {
+// A cronField is the range of one of the five fields.
+type cronField struct {
 	name      string
 	low, high int
-}{{"minute", 0, 59}, {"hour", 0, 23}, {"day", 1, 31}, {"month", 1, 12}, {"weekday", 0, 7}}
+	// cycle is how many different values it has. The weekday's 7 is another name for 0.
+	cycle int
+	names string
+}
 
-// parseCronField returns the values of one field as bits. Parsing each alone lets a refusal
-// name the field.
-func parseCronField(place int, field string) (uint64, error) {
-	kind := cronFieldKinds[place]
-	refusal := invalidf("a bad %s, %q: use *, values from %d to %d, ranges, lists and /steps", kind.name, field, kind.low, kind.high)
-	terms := strings.Split(field, ",")
-	for i, term := range terms {
-		// The library takes these, and Vixie does not.
-		if term == "" || strings.ContainsAny(term, "?=@+") || strings.HasPrefix(term, "*-") {
-			return 0, refusal
+var cronFields = [5]cronField{
+	{"minute", 0, 59, 60, ""}, {"hour", 0, 23, 24, ""}, {"day", 1, 31, 31, ""},
+	{"month", 1, 12, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
+	{"weekday", 0, 7, 7, "sun mon tue wed thu fri sat"},
+}
+
+// parse returns a field's values as bits. The library's parser is not used, because it refuses
+// steps that Vixie accepts, and counts Sunday twice in a range that wraps.
+func (f cronField) parse(text string) (set uint64, err error) {
+	for term := range strings.SplitSeq(text, ",") {
+		first, last, step := f.parseTerm(term)
+		if min(first, last) < f.low || step < 1 {
+			return 0, invalidf("a bad %s, %q: use *, values from %d to %d, ranges, lists and /steps", f.name, text, f.low, f.high)
 		}
-		// Vixie takes a step that passes the whole range, as in */60, and the library does not.
-		if step, starred := strings.CutPrefix(term, "*/"); starred {
-			if n, err := strconv.Atoi(step); err == nil && n > kind.high-kind.low {
-				terms[i] = strconv.Itoa(kind.low)
-			}
+		if last < first {
+			last += f.cycle
 		}
-	}
-	alone := []string{"*", "*", "*", "*", "*"}
-	alone[place] = strings.Join(terms, ",")
-	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(strings.Join(alone, " "))
-	spec, ok := parsed.(*cron.SpecSchedule)
-	if err != nil || !ok {
-		return 0, refusal
-	}
-	set := [5]uint64{spec.Minute, spec.Hour, spec.Dom, spec.Month, spec.Dow}[place]
-	// The mask drops the library's own mark for *, whose rule is not Vixie's.
-	if set &= 1<<(kind.high+1) - 1; set == 0 {
-		return 0, refusal
+		for value := first; value <= last; value += step {
+			set |= 1 << (f.low + (value-f.low)%f.cycle)
+		}
 	}
 	return set, nil
+}
+
+// parseTerm returns -1 for a part that is not valid.
+func (f cronField) parseTerm(term string) (first, last, step int) {
+	span, stepText, hasStep := strings.Cut(term, "/")
+	if step = 1; hasStep {
+		step = cronNumber(stepText)
+	}
+	switch from, to, isRange := strings.Cut(span, "-"); {
+	case span == "*":
+		return f.low, f.high, step
+	case isRange:
+		return f.value(from), f.value(to), step
+	case hasStep:
+		return f.value(from), f.high, step
+	}
+	return f.value(span), f.value(span), step
+}
+
+func (f cronField) value(text string) int {
+	if i := slices.Index(strings.Fields(f.names), strings.ToLower(text)); i >= 0 {
+		return f.low + i
+	}
+	if n := cronNumber(text); n <= f.high {
+		return n
+	}
+	return -1
+}
+
+func cronNumber(text string) int {
+	n, err := strconv.ParseUint(text, 10, 30)
+	if err != nil {
+		return -1
+	}
+	return int(n)
 }
 
 // Next returns the first slot after the given time, in the schedule's zone,

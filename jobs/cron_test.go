@@ -60,6 +60,22 @@ func TestCronSlots(t *testing.T) {
 	}
 }
 
+func TestCronFieldValues(t *testing.T) {
+	for text, want := range map[string][]int{
+		"sat-tue/3": {2, 6}, "5-1/2": {0, 5}, "6-2/2": {1, 6}, "7-1/2": {0}, "fri-sun": {0, 5, 6}, "7-0": {0}, "0-7/7": {0},
+		"1-5/10": {1}, "3-3/2": {3}, "*/9": {0}, "4/2": {4, 6}, "01,MON-Wed/02": {1, 3}, "*/3,1": {0, 1, 3, 6},
+	} {
+		if got := mustCron(t, "0 0 * * "+text, "").Fields().Weekdays; !slices.Equal(got, want) {
+			t.Errorf("weekdays %s: got %v, want %v", text, got, want)
+		}
+	}
+	want := CronFields{Minutes: []int{10}, Hours: []int{0, 2, 22}, Days: []int{1, 30}, Months: []int{1, 11}, Weekdays: []int{0}}
+	want.DayOrWeekday = true
+	if diff := cmp.Diff(want, mustCron(t, "10-20/30 22-2/2 30-2/2 nov-feb/2 7", "").Fields()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestCronRefusals(t *testing.T) {
 	for expr, want := range map[string]string{
 		"0 0 * * 8": "bad weekday", "0 0 30 2 *": "never fires", "0 0 31 4,6 *": "never fires",

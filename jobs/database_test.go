@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"database/sql"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
@@ -91,6 +93,41 @@ func TestFirstFormatOpensWhole(t *testing.T) {
 	w.ok(client.Start(w.ctx))
 	w.pass(100*day, client)
 	w.equal("with the queued run, the one-shot and a slot", must(client.Counts(w.ctx)), []jobs.Count{{Job: "report:acme", State: jobs.Failed, Runs: 4}})
+}
+
+// The file is pg_dump's copy of a schema that the first release wrote, and must never be made again.
+func TestFirstPostgresFormatOpensWhole(t *testing.T) {
+	onPostgres(t, func(w *world, admin *sql.DB) {
+		reader, readerURL := w.newRole(admin)
+		owner := w.connect(w.database)
+		must(owner.ExecContext(w.ctx, string(must(os.ReadFile("testdata/format-1.sql")))))
+		must(owner.ExecContext(w.ctx, `GRANT USAGE ON SCHEMA rcf_jobs TO `+reader+`; GRANT SELECT ON ALL TABLES IN SCHEMA rcf_jobs TO `+reader))
+		rows := func() (all []string) {
+			for _, table := range append(workspaceTables, "jobs_failures") {
+				all = append(all, w.column(owner, `SELECT row::text FROM rcf_jobs.`+table+` AS row ORDER BY 1`)...)
+			}
+			return all
+		}
+		before := rows()
+		w.clock.Set(time.UnixMilli(1798568640000))
+		client := w.open(jobs.Config{}, jobs.Job{Name: "mail", Handler: succeed}, jobs.Job{Name: "report", Workspace: "acme", Cron: "@daily", Handler: succeed})
+		w.equal("rows", rows(), before)
+		w.equal("a known key", must(client.Enqueue(w.ctx, jobs.Request{Job: "report", Key: "finished"})).Duplicate, true)
+		w.equal("spent", must(client.Spent(w.ctx)), map[string]int64{"acme": 10})
+		w.equal("runs that lost their entries", must(client.Reconcile(w.ctx)), jobs.Reconciled{})
+		w.ok(client.Start(w.ctx))
+		w.pass(3*day, client)
+		w.equal("with the queued run and the one-shot, but no slot of the paused job", must(client.Counts(w.ctx)), []jobs.Count{
+			{Job: "charge", State: jobs.NeedsVerification, Runs: 1},
+			{Job: "mail", State: jobs.Completed, Runs: 2}, {Job: "mail", State: jobs.Failed, Runs: 1},
+			{Job: "report", State: jobs.Completed, Runs: 2},
+		})
+
+		w.database = withParameter(readerURL, "jobs.workspace", "acme")
+		scoped := w.open(jobs.Config{}, jobs.Job{Name: "new", Workspace: "acme"})
+		w.equal("a reader's counts", must(scoped.Counts(w.ctx)), []jobs.Count{{Job: "report", State: jobs.Completed, Runs: 2}})
+		w.equal("a reader's jobs", len(must(scoped.Jobs(w.ctx))), 1)
+	})
 }
 
 func BenchmarkOpenStartAndClose(b *testing.B) {

@@ -5,15 +5,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"math"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/rcf/rcf/jobs/internal/store"
 )
@@ -29,7 +25,7 @@ const (
 type definition struct {
 	Job
 	cron   *Cron
-	schema *jsonschema.Schema
+	schema *inputSchema
 }
 
 func defineAll(config Config) (map[string]*definition, error) {
@@ -87,18 +83,8 @@ func compile(job Job) (d *definition, err error) {
 	if len(job.InputSchema) == 0 {
 		return d, nil
 	}
-	const name = "job:///inputSchema"
-	compiler := jsonschema.NewCompiler()
-	compiler.LoadURL = func(string) (io.ReadCloser, error) {
-		return nil, errors.New("a $ref must point inside the schema")
-	}
-	if err = compiler.AddResource(name, bytes.NewReader(job.InputSchema)); err == nil {
-		d.schema, err = compiler.Compile(name)
-	}
-	if err != nil {
-		return nil, invalidf("the input schema is not a JSON Schema: %s", schemaFaults(err))
-	}
-	return d, nil
+	d.schema, err = compileSchema(job.InputSchema)
+	return d, err
 }
 
 // encodeInput returns the JSON to store, if the job accepts it.
@@ -122,37 +108,10 @@ func (d *definition) encodeInput(input any, limits Limits) (json.RawMessage, err
 	case d.schema == nil:
 		return encoded, nil
 	}
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	if err == nil {
-		err = d.schema.Validate(value)
-	}
-	if err != nil {
-		return nil, invalidf("the input for %s breaks its schema: %s", d.Name, schemaFaults(err))
+	if err := d.schema.check(encoded); err != nil {
+		return nil, invalidf("the input for %s %v", d.Name, err)
 	}
 	return encoded, nil
-}
-
-// schemaFaults lists the first few places at which a value breaks a schema.
-func schemaFaults(err error) string {
-	root, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err.Error()
-	}
-	var faults []string
-	var collect func(*jsonschema.ValidationError)
-	collect = func(fault *jsonschema.ValidationError) {
-		if len(fault.Causes) == 0 && len(faults) < 5 {
-			faults = append(faults, "at "+cmp.Or(fault.InstanceLocation, "/")+": "+fault.Message)
-		}
-		for _, cause := range fault.Causes {
-			collect(cause)
-		}
-	}
-	collect(root)
-	return strings.Join(faults, "; ")
 }
 
 // lookUp finds a job in the configuration, or else among those that workers have registered.
@@ -174,7 +133,7 @@ func (c *Client) lookUp(ctx context.Context, conn store.Conn, name string) (*def
 	return nil, errorf(ErrNotFound, "there is no job named %q", name)
 }
 
-// isWord reports whether s may stand as a name or a code in a log.
+// isWord reports whether s can be used as a name or a code in a log.
 func isWord(s string, longest int) bool {
 	return s != "" && len(s) <= longest && !strings.ContainsFunc(s, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.:-", r)

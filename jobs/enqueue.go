@@ -6,7 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
+	"iter"
 	"time"
 
 	"github.com/google/uuid"
@@ -63,26 +63,83 @@ func (c *Client) EnqueueMany(ctx context.Context, requests []Request) (receipts 
 	if err != nil {
 		return nil, err
 	}
-	admit := func(when handOff) error {
-		return c.writeBatch(ctx, func(t *txn) error {
-			receipts, err = t.admit(ctx, runs, when)
-			return err
-		})
-	}
-	if err = admit(handOffNow); errors.Is(err, errRejected) {
-		c.logTrouble("the queue rejected new work, which is kept for a later try", err)
-		err = admit(handOffLater)
-	}
+	err = c.admitting(ctx, func(t *txn, when handOff) error {
+		receipts, err = t.admit(ctx, runs, when)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	return receipts, nil
 }
 
+// EnqueueAll is [Client.EnqueueMany] for more requests than fit in memory. It reads them inside its
+// transaction, so they must come quickly, and may read them again. An error from them stores nothing.
+func (c *Client) EnqueueAll(ctx context.Context, requests iter.Seq2[Request, error]) (iter.Seq[Receipt], error) {
+	type compactReceipt struct {
+		id        uuid.UUID
+		duplicate bool
+	}
+	var receipts []compactReceipt
+	err := c.admitting(ctx, func(t *txn, when handOff) error {
+		receipts = nil
+		builder := c.newBuilder(t.Conn)
+		builder.now = t.now
+		var runs []Run
+		var size int
+		flush := func() error {
+			admitted, err := t.admit(ctx, runs, when)
+			for _, receipt := range admitted {
+				receipts = append(receipts, compactReceipt{uuid.MustParse(receipt.RunID), receipt.Duplicate})
+			}
+			runs, size = nil, 0
+			return err
+		}
+		for request, err := range requests {
+			if err != nil {
+				return err
+			}
+			run, err := builder.build(ctx, request)
+			if err != nil {
+				return fmt.Errorf("request %d: %w", len(receipts)+len(runs)+1, err)
+			}
+			if runs, size = append(runs, run), size+len(run.Input); len(runs) == batchSize || size >= batchBytes {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+		return flush()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(Receipt) bool) {
+		for _, receipt := range receipts {
+			if !yield(Receipt{receipt.id.String(), receipt.duplicate}) {
+				return
+			}
+		}
+	}, nil
+}
+
+// admitting runs admit in a transaction. If the queue rejects the work, the runs are stored without entries.
+func (c *Client) admitting(ctx context.Context, admit func(*txn, handOff) error) error {
+	err := c.writeBatch(ctx, func(t *txn) error { return admit(t, handOffNow) })
+	if !errors.Is(err, errRejected) {
+		return err
+	}
+	c.logError("the queue rejected new work, which is kept for a later try", err)
+	return c.writeBatch(ctx, func(t *txn) error { return admit(t, handOffLater) })
+}
+
 // EnqueueTx stores a run in the caller's transaction, which must be on the same database.
 // If that commits, a worker finds the run within 200 ms and logs its [JobScheduled].
 // If it rolls back, the run never existed.
 func (c *Client) EnqueueTx(ctx context.Context, tx *sql.Tx, request Request) (Receipt, error) {
+	if err := c.db.CheckFile(); err != nil {
+		return Receipt{}, err
+	}
 	t := c.join(tx, c.config.Clock.Now())
 	runs, err := c.newRuns(ctx, t.Conn, []Request{request})
 	if err != nil {
@@ -98,31 +155,42 @@ func only(receipts []Receipt, err error) (Receipt, error) {
 	return receipts[0], nil
 }
 
-func (c *Client) newRuns(ctx context.Context, conn store.Conn, requests []Request) ([]Run, error) {
-	now := c.config.Clock.Now()
-	runs := make([]Run, len(requests))
-	jobs := map[string]*definition{}
-	build := func(request Request) (run Run, err error) {
-		err = request.check()
-		if err == nil && jobs[request.Job] == nil {
-			jobs[request.Job], err = c.lookUp(ctx, conn, request.Job)
-		}
-		if err != nil {
-			return Run{}, err
-		}
-		job := jobs[request.Job]
-		run = newRun(job, now, cmp.Or(request.At, now.Add(request.Delay)))
-		if limits := c.config.Limits; limits.Delay > 0 && run.DueAt.Sub(now) > limits.Delay {
-			return Run{}, invalidf("a delay of %v for %s is over the ceiling of %d ms (%v) for %s; choose an earlier time",
-				run.DueAt.Sub(now).Round(time.Second), job.Name, limits.Delay.Milliseconds(), limits.Delay, limits.owner())
-		}
-		run.Key, run.ExpiresAt, run.Workspace = request.Key, request.ExpiresAt, cmp.Or(request.Workspace, job.Workspace)
-		run.Input, err = job.encodeInput(request.Input, c.config.Limits)
-		return run, err
+// A runBuilder checks requests, and looks each job up once.
+type runBuilder struct {
+	client *Client
+	conn   store.Conn
+	now    time.Time
+	jobs   map[string]*definition
+}
+
+func (c *Client) newBuilder(conn store.Conn) runBuilder {
+	return runBuilder{c, conn, c.config.Clock.Now(), map[string]*definition{}}
+}
+
+func (b runBuilder) build(ctx context.Context, request Request) (run Run, err error) {
+	err = request.check()
+	if err == nil && b.jobs[request.Job] == nil {
+		b.jobs[request.Job], err = b.client.lookUp(ctx, b.conn, request.Job)
 	}
+	if err != nil {
+		return Run{}, err
+	}
+	job, limits := b.jobs[request.Job], b.client.config.Limits
+	run = newRun(job, b.now, cmp.Or(request.At, b.now.Add(request.Delay)))
+	if delay := run.DueAt.Sub(b.now); limits.Delay > 0 && delay > limits.Delay {
+		return Run{}, invalidf("a delay of %v for %s is over the ceiling of %d ms (%v) for %s; choose an earlier time",
+			delay.Round(time.Second), job.Name, limits.Delay.Milliseconds(), limits.Delay, limits.owner())
+	}
+	run.Key, run.ExpiresAt, run.Workspace = request.Key, request.ExpiresAt, cmp.Or(request.Workspace, job.Workspace)
+	run.Input, err = job.encodeInput(request.Input, limits)
+	return run, err
+}
+
+func (c *Client) newRuns(ctx context.Context, conn store.Conn, requests []Request) ([]Run, error) {
+	builder, runs := c.newBuilder(conn), make([]Run, len(requests))
 	for i, request := range requests {
 		var err error
-		if runs[i], err = build(request); err != nil {
+		if runs[i], err = builder.build(ctx, request); err != nil {
 			if len(requests) > 1 {
 				err = fmt.Errorf("request %d: %w", i+1, err)
 			}
@@ -150,90 +218,3 @@ func newRun(job *definition, now, due time.Time) Run {
 
 // newID returns an id that sorts by real time.
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
-
-// admit stores the runs whose keys are new.
-func (t *txn) admit(ctx context.Context, runs []Run, when handOff) ([]Receipt, error) {
-	receipts := make([]Receipt, 0, len(runs))
-	for chunk := range slices.Chunk(runs, batchSize) {
-		holders, err := t.claimKeys(ctx, chunk)
-		if err != nil {
-			return nil, err
-		}
-		fresh := make([]Run, 0, len(chunk))
-		for _, run := range chunk {
-			holder := cmp.Or(holders[run.ID], run.ID)
-			receipts = append(receipts, Receipt{RunID: holder, Duplicate: holder != run.ID})
-			if holder == run.ID {
-				fresh = append(fresh, run)
-			}
-		}
-		if err := t.insert(ctx, fresh, when); err != nil {
-			return nil, err
-		}
-	}
-	return receipts, nil
-}
-
-// claimKeys returns, for each run that has a key, the id of the run that holds the key.
-func (t *txn) claimKeys(ctx context.Context, runs []Run) (map[string]string, error) {
-	var rows [][]string
-	for _, run := range runs {
-		if run.Key != "" {
-			rows = append(rows, []string{run.Workspace, run.Job, run.Key, run.ID})
-		}
-	}
-	if len(rows) == 0 {
-		return nil, nil
-	}
-	db := t.client.db
-	batch := db.Batch(`in_workspace text, for_job text, wanted text, claimant text`)
-	// Without a WHERE, SQLite reads ON as part of a join.
-	_, err := t.Exec(ctx, `INSERT INTO jobs_keys (workspace, job, idempotency_key, run) SELECT * FROM`+batch+`WHERE true ON CONFLICT DO NOTHING`,
-		store.JSON{Slice: rows})
-	if err != nil {
-		return nil, err
-	}
-	pairs, err := store.Rows(ctx, t.Conn, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} },
-		`SELECT claimant, run FROM`+batch+`CROSS JOIN jobs_keys
-		WHERE workspace`+db.Matches("in_workspace")+`AND job`+db.Matches("for_job")+`AND idempotency_key`+db.Matches("wanted"),
-		store.JSON{Slice: rows})
-	holders := make(map[string]string, len(pairs))
-	for _, pair := range pairs {
-		holders[pair[0]] = pair[1]
-	}
-	return holders, err
-}
-
-func (t *txn) insert(ctx context.Context, runs []Run, when handOff) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	var entries []entry
-	for _, run := range runs {
-		if (when == handOffNow || when == handOffFirst) && !run.DueAt.After(t.now) {
-			entries = append(entries, entry{RunID: run.ID, job: run.Job, urgent: when == handOffFirst})
-		}
-	}
-	entryIDs, err := t.dispatch(ctx, entries)
-	if err != nil {
-		return err
-	}
-	announced := when != handOffUnseen && t.client.config.OnEvent != nil
-	rows := make([][]any, len(runs))
-	for i, run := range runs {
-		state := Queued
-		if entryIDs[run.ID] == 0 {
-			state = Scheduled
-		}
-		rows[i] = []any{
-			run.ID, run.Job, run.Workspace, run.Key, state, string(run.Input), entryIDs[run.ID], announced,
-			store.Millis(run.CreatedAt), store.Millis(run.DueAt), store.Millis(run.ExpiresAt),
-		}
-		t.log(Event{Kind: JobScheduled, RunID: run.ID, Job: run.Job})
-	}
-	_, err = t.Exec(ctx, `
-		INSERT INTO jobs_runs (id, job, workspace, idempotency_key, state, input, entry, announced, created_at, due_at, expires_at)
-		SELECT * FROM`+t.client.db.Batch(`id text, job text, workspace text, idempotency_key text, state text, input text,
-			entry bigint, announced boolean, created_at bigint, due_at bigint, expires_at bigint`), store.JSON{Slice: rows})
-	return err
-}

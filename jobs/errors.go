@@ -17,7 +17,15 @@ var (
 	ErrState = errors.New("not allowed in this state")
 	// ErrNewerSchema marks a database that a later release has migrated. It is left untouched.
 	ErrNewerSchema = store.ErrNewer
+	// ErrDatabaseGone marks an SQLite file that was deleted or replaced after [Open].
+	// Every write and [Client.Health] return it, until a new client is opened.
+	ErrDatabaseGone = store.ErrGone
 )
+
+// ErrTerminated is for a handler to return when a signal from outside ended its work, as when systemd
+// stops every process of a service. If the worker is stopping too, the run is queued again and the
+// attempt does not count. An at-most-once run is parked in any case.
+var ErrTerminated = errors.New("terminated")
 
 // DefinitionError is how [Open] refuses a job. It is an [ErrInvalid].
 type DefinitionError struct {
@@ -49,7 +57,7 @@ func locationError(err error) error {
 	return err
 }
 
-// The codes under which a run ends badly, beside those given to [Permanent].
+// The codes with which a run can fail, besides those given to [Permanent].
 const (
 	CodeHandlerError   = "handler_error"   // the handler returned an error
 	CodePanic          = "panic"           // the handler panicked

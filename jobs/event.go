@@ -1,8 +1,13 @@
 package jobs
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
+	"slices"
 	"time"
+
+	"github.com/rcf/rcf/jobs/internal/store"
 )
 
 // EventKind says what happened to a run.
@@ -17,7 +22,7 @@ const (
 )
 
 // Event is one record of the run log. It never holds input, output or error text.
-// Each is logged by the client that made the change.
+// The client that made the change logs it or, if that has no OnEvent, a worker does.
 type Event struct {
 	Kind  EventKind
 	RunID string
@@ -46,13 +51,67 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}{e.Kind, e.RunID, e.Job, e.Attempts, e.Duration.Milliseconds(), e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), e.Code})
 }
 
-func (c *Client) emit(events []Event) {
-	if c.config.OnEvent == nil || len(events) == 0 {
-		return
+// takeTurn reserves the next place in the run log. A transaction takes it before it commits, so its
+// events come before those of any transaction that sees its changes. The result must be called once.
+func (c *Client) takeTurn() (emit func([]Event)) {
+	done := make(chan struct{})
+	earlier := c.lastTurn.Swap(&done)
+	return func(events []Event) {
+		defer close(done)
+		if earlier != nil {
+			<-*earlier
+		}
+		for _, event := range events {
+			c.config.OnEvent(event)
+		}
 	}
-	c.emitting.Lock()
-	defer c.emitting.Unlock()
-	for _, event := range events {
-		c.config.OnEvent(event)
+}
+
+// log adds an event that goes out if the transaction commits.
+func (t *txn) log(event Event) {
+	if t.client.config.OnEvent != nil {
+		event.Time = t.now
+		t.events = append(t.events, event)
 	}
+}
+
+// leaveForWorker stores the events of an operator's moves, if this client has no run log of its own.
+func (t *txn) leaveForWorker(ctx context.Context, made []move) error {
+	if t.client.config.OnEvent != nil || t.client.worker.Load() != nil {
+		return nil
+	}
+	var rows [][]any
+	for _, m := range made {
+		for _, e := range m.events() {
+			rows = append(rows, []any{e.Kind, e.RunID, e.Job, e.Attempts, e.Code, store.Millis(t.now)})
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	_, err := t.Exec(ctx, `INSERT INTO jobs_events (kind, run, job, attempts, code, happened_at) SELECT * FROM`+
+		t.client.db.Batch(`kind text, run text, job text, attempts integer, code text, happened_at bigint`), store.JSON{Slice: rows})
+	return err
+}
+
+// logLeftEvents logs what [txn.leaveForWorker] stored.
+func (w *worker) logLeftEvents(ctx context.Context) error {
+	// Looking first avoids SQLite's write lock while there are none.
+	if found, err := store.Value[bool](ctx, w.db.Reader(), `SELECT true FROM jobs_events LIMIT 1`); err != nil || !found {
+		return err
+	}
+	type stored struct {
+		id int64
+		Event
+	}
+	return w.write(ctx, func(t *txn) error {
+		left, err := store.Rows(ctx, t.Conn, func(s *stored) []any { return []any{&s.id, &s.Kind, &s.RunID, &s.Job, &s.Attempts, &s.Code, &s.Time} }, `
+			DELETE FROM jobs_events WHERE id IN (SELECT id FROM jobs_events ORDER BY id LIMIT $1)
+			RETURNING id, kind, run, job, attempts, code, happened_at`, batchSize)
+		slices.SortFunc(left, func(a, b stored) int { return cmp.Compare(a.id, b.id) })
+		for _, s := range left {
+			t.events = append(t.events, s.Event)
+		}
+		return err
+	})
 }

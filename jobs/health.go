@@ -15,7 +15,7 @@ const (
 	reconcilerBeat = "reconciler"
 )
 
-// Health is what can be told about the workers from the database alone.
+// Health is what the database shows about the workers.
 type Health struct {
 	// DispatcherSilent says that no worker has been active for too long, or ever.
 	DispatcherSilent bool `json:"dispatcherSilent"`
@@ -44,6 +44,9 @@ type Episode struct {
 // outside the worker, since a dead worker reports nothing. Without Config.Recovery, the alarms
 // have their default periods.
 func (c *Client) Health(ctx context.Context) (health Health, err error) {
+	if err := c.db.CheckFile(); err != nil {
+		return Health{}, err
+	}
 	const lastBeat = `SELECT beat_at FROM jobs_heartbeats WHERE name = $1`
 	if health.DispatchedAt, err = store.Value[time.Time](ctx, c.db.Reader(), lastBeat, dispatcherBeat); err != nil {
 		return Health{}, err
@@ -52,8 +55,9 @@ func (c *Client) Health(ctx context.Context) (health Health, err error) {
 		return Health{}, err
 	}
 	now, periods := c.config.Clock.Now(), cmp.Or(c.config.Recovery, &Recovery{}).withDefaults()
-	health.DispatcherSilent = now.Sub(health.DispatchedAt) >= periods.DispatcherSilence
-	health.ReconcileSilent = now.Sub(health.ReconciledAt) >= periods.ReconcileSilence
+	// A time far in the future came from a wrong clock, and does not show that a worker is alive.
+	health.DispatcherSilent = now.Sub(health.DispatchedAt).Abs() >= periods.DispatcherSilence
+	health.ReconcileSilent = now.Sub(health.ReconciledAt).Abs() >= periods.ReconcileSilence
 
 	threshold := math.MaxInt
 	if c.config.Alerts != nil {

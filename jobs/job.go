@@ -42,8 +42,8 @@ type Job struct {
 // Handler does one attempt at a run. An error or a panic fails the attempt.
 //
 // ctx ends when the job's timeout passes, the run is cancelled, or [Client.Stop] runs out of
-// time. A handler that has not returned five seconds later is abandoned: its goroutine runs on,
-// perhaps beside the next attempt, and its result is ignored.
+// time. Go cannot end a goroutine, so a handler that has not returned 15 seconds after its timeout
+// is abandoned. Its run fails without a retry, which would run beside it.
 type Handler func(ctx context.Context, attempt *Attempt) error
 
 // Typed is a job whose input is a T. Put its Job in Config.Jobs.

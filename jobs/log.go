@@ -4,20 +4,19 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// logTrouble reports a failure in the background, by its cause and never by its text.
-func (c *Client) logTrouble(message string, err error) {
+// logError reports a failure in the background, by its cause and never by its text.
+func (c *Client) logError(message string, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		c.config.Logger.Error(message, "cause", store.Cause(err))
 	}
 }
 
 // engineLog passes on River's log with only its fixed messages and its numbers. Its other
-// attributes quote errors, addresses and host names. Its routine news is demoted to debug.
+// attributes quote errors, addresses and host names. Its routine messages are demoted to debug.
 type engineLog struct{ next slog.Handler }
 
 func demote(level slog.Level) slog.Level {
@@ -33,9 +32,6 @@ func (l engineLog) Enabled(ctx context.Context, level slog.Level) bool {
 
 func (l engineLog) Handle(ctx context.Context, record slog.Record) error {
 	level := demote(record.Level)
-	if strings.HasSuffix(record.Message, "job cancelled remotely") {
-		level = slog.LevelDebug // an operator asked for it
-	}
 	if !l.next.Enabled(ctx, level) {
 		return nil
 	}

@@ -20,9 +20,8 @@ const positionColumns = ` run.id, run.job, run.state, run.entry, run.attempts `
 
 func (p *position) fields() []any { return []any{&p.id, &p.job, &p.state, &p.entry, &p.attempts} }
 
-// move takes a run to another state, provided that it is still where it was read. Every change
-// of state but starting is one, so of all the workers, reconcilers and operators that race for
-// a run, exactly one prevails.
+// move takes a run to another state, if it is still where it was read. Every change of state
+// except starting is a move, so when workers, reconcilers and operators race, exactly one wins.
 type move struct {
 	position
 	to            State
@@ -30,19 +29,20 @@ type move struct {
 	delay         time.Duration // before the next attempt
 	refund        int           // attempts that do not count
 	event         EventKind     // to log, if any
+	unannounced   bool          // its jobScheduled has not been logged yet
 	took          time.Duration
 }
 
-// fail returns the move that ends an attempt, or the run, badly.
+// fail returns the move for a failed attempt or run.
 func (p position) fail(to State, code string) move {
 	return move{position: p, to: to, code: code, event: JobFailed}
 }
 
 // handBack returns the move for an attempt that a stopping worker interrupts.
-// Had the run been cancelled instead, the move will not prevail.
+// If the run was cancelled instead, the move has no effect.
 func (p position) handBack() move { return move{position: p, to: Queued, refund: 1, event: JobFailed} }
 
-// apply makes moves, and returns those that prevailed.
+// apply makes moves, and returns those that took effect.
 func (t *txn) apply(ctx context.Context, moves []move) ([]move, error) {
 	var ending, continuing []move
 	for _, m := range moves {
@@ -60,29 +60,34 @@ func (t *txn) apply(ctx context.Context, moves []move) ([]move, error) {
 	if err != nil {
 		return nil, err
 	}
-	prevailed := make(map[string]bool, len(moves))
+	moved := make(map[string]bool, len(moves))
 	for _, id := range slices.Concat(ended, continued) {
-		prevailed[id] = true
+		moved[id] = true
 	}
-	made := make([]move, 0, len(prevailed))
+	made := make([]move, 0, len(moved))
 	for _, m := range moves {
-		if prevailed[m.id] {
+		if moved[m.id] {
 			made = append(made, m)
-			t.logMove(m)
+			for _, event := range m.events() {
+				t.log(event)
+			}
 		}
 	}
 	return made, t.countFailures(ctx, made)
 }
 
-func (t *txn) logMove(m move) {
+func (m move) events() (events []Event) {
+	if m.unannounced {
+		events = append(events, Event{Kind: JobScheduled, RunID: m.id, Job: m.job})
+	}
 	if m.event == "" {
-		return
+		return events
 	}
 	event := Event{Kind: m.event, RunID: m.id, Job: m.job, Attempts: m.attempts, Duration: m.took}
 	if !m.to.waiting() {
 		event.Code = m.code
 	}
-	t.log(event)
+	return append(events, event)
 }
 
 const moveColumns = `run text, was_entry bigint, was text, becomes text, new_code text, new_error text`

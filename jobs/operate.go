@@ -7,7 +7,7 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// overrule makes moves from outside the runs' workers, and interrupts any handler that loses its run.
+// overrule makes moves from outside the runs' workers. Each worker interrupts its own handlers; see [worker.interruptLost].
 func (c *Client) overrule(ctx context.Context, moves ...move) (made []move, err error) {
 	err = c.writeBatch(ctx, func(t *txn) error {
 		made, err = t.overrule(ctx, moves)
@@ -21,12 +21,19 @@ func (c *Client) overrule(ctx context.Context, moves ...move) (made []move, err 
 
 func (t *txn) overrule(ctx context.Context, moves []move) ([]move, error) {
 	made, err := t.apply(ctx, moves)
+	if err != nil {
+		return nil, err
+	}
+	var taken []int64
 	for _, m := range made {
-		if err == nil && m.state == Running {
-			err = t.interrupt(ctx, m.entry)
+		if m.state == Running {
+			taken = append(taken, m.entry)
 		}
 	}
-	return made, err
+	if err := t.discard(ctx, taken); err != nil {
+		return nil, err
+	}
+	return made, t.leaveForWorker(ctx, made)
 }
 
 // operate lets act change a run, and explains why if it did not.
@@ -50,26 +57,23 @@ func (c *Client) operate(ctx context.Context, id, rule string, act func(*txn) (b
 
 // end finishes an unfinished run that meets a condition.
 func (t *txn) end(ctx context.Context, id, condition string, how func(position) move) (bool, error) {
-	found, err := store.Rows(ctx, t.Conn, (*position).fields,
-		`SELECT`+positionColumns+`FROM jobs_runs AS run WHERE id = $1 AND `+condition+t.client.db.Either("", " FOR UPDATE"), id)
+	var announced bool
+	found, err := store.Rows(ctx, t.Conn, func(p *position) []any { return append(p.fields(), &announced) },
+		`SELECT`+positionColumns+`, announced FROM jobs_runs AS run WHERE id = $1 AND `+condition+t.client.db.Either("", " FOR UPDATE"), id)
 	if err != nil || len(found) == 0 {
 		return false, err
 	}
-	_, err = t.overrule(ctx, []move{how(found[0])})
+	m := how(found[0])
+	m.unannounced = !announced
+	_, err = t.overrule(ctx, []move{m})
 	return true, err
 }
 
-// Cancel withdraws an unfinished run, and interrupts its handler on whichever worker has it.
+// Cancel ends an unfinished run, and interrupts its handler on whichever worker has it.
 // Neither reconciling nor a repeat of its idempotency key brings it back.
 func (c *Client) Cancel(ctx context.Context, id string) error {
 	return c.operate(ctx, id, "only an unfinished run can be cancelled", func(t *txn) (bool, error) {
-		return t.end(ctx, id, "true", func(run position) move {
-			m := run.fail(Cancelled, CodeCancelled)
-			if run.state == NeedsVerification {
-				m.event = "" // parking it logged its end
-			}
-			return m
-		})
+		return t.end(ctx, id, "true", func(run position) move { return run.fail(Cancelled, CodeCancelled) })
 	})
 }
 
@@ -82,9 +86,9 @@ func (c *Client) Resolve(ctx context.Context, id string, outcome State) error {
 	return c.operate(ctx, id, "only one that needs verification can be resolved", func(t *txn) (bool, error) {
 		return t.end(ctx, id, "state = 'needsVerification'", func(run position) move {
 			if outcome == Failed {
-				return move{position: run, to: Failed, code: CodeAmbiguous}
+				return run.fail(Failed, CodeAmbiguous)
 			}
-			return move{position: run, to: Completed}
+			return move{position: run, to: Completed, event: JobCompleted}
 		})
 	})
 }
@@ -110,12 +114,12 @@ func (c *Client) Retry(ctx context.Context, id string) error {
 	})
 }
 
-// Pause switches off a job's schedule and holds its alerts, for every worker and across
+// Pause turns off a job's schedule and holds its alerts, for every worker and across
 // restarts. The name "" pauses all jobs. Runs that are enqueued still run.
 func (c *Client) Pause(ctx context.Context, job string) error { return c.setPaused(ctx, job, true) }
 
 // Resume undoes [Client.Pause]. Slots that passed meanwhile do not fire; an alert that came due
-// goes once.
+// is sent once. Resuming a job by name also brings back a schedule that [Client.Purge] removed.
 func (c *Client) Resume(ctx context.Context, job string) error { return c.setPaused(ctx, job, false) }
 
 func (c *Client) setPaused(ctx context.Context, name string, paused bool) error {
@@ -127,13 +131,17 @@ func (c *Client) setPaused(ctx context.Context, name string, paused bool) error 
 		}
 		jobs = []*definition{job}
 	}
-	if err := c.introduce(ctx, jobs...); err != nil {
+	introduce := c.introduce
+	if name != "" && !paused {
+		introduce = c.restore
+	}
+	if err := introduce(ctx, jobs...); err != nil {
 		return err
 	}
 	return c.write(ctx, func(t *txn) error {
 		const chosen = ` WHERE (name = $1 OR $1 = '') AND paused <> $2`
 		if !paused {
-			// No worker may have been there to skip the slots of the pause.
+			// If no worker was running, the slots during the pause have not been skipped yet.
 			_, err := t.Exec(ctx, `UPDATE jobs_definitions SET last_slot = $3, last_slot_run = ''`+chosen+` AND last_slot < $3`, name, paused, t.now)
 			if err != nil {
 				return err

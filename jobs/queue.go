@@ -16,19 +16,17 @@ import (
 )
 
 const (
-	urgentPriority, ordinaryPriority = 1, 2
-
 	kindPrefix    = "job:"
 	fetchCooldown = time.Millisecond
 	// pollInterval bounds how late work starts when no notification announces it.
 	pollInterval = 500 * time.Millisecond
-	// entryRetention is for the entries that River itself closes, which tell nothing that history does not.
+	// entryRetention is for the entries that River itself closes, which history already covers.
 	entryRetention = time.Minute
 )
 
 var errRejected = errors.New("the queue rejected the run")
 
-// entry is a River job: leave to make one attempt at a run. The run's row names the only entry
+// entry is a River job: permission to make one attempt at a run. The run's row names the only entry
 // that may start it, so any other delivery does nothing.
 type entry struct {
 	RunID string `json:"run"`
@@ -38,7 +36,7 @@ type entry struct {
 	urgent bool // it goes ahead of any backlog
 }
 
-// Kind is one for each job, so that a worker fetches only what it has a handler for.
+// Kind differs for each job, so that a worker fetches only what it has a handler for.
 func (e entry) Kind() string { return kindPrefix + e.job }
 
 type entryWorker struct {
@@ -80,8 +78,8 @@ func (c *Client) newQueue() (*river.Client[*sql.Tx], error) {
 	for name, job := range c.jobs {
 		river.AddWorkerArgs(config.Workers, entry{job: name}, &entryWorker{client: c, job: job})
 	}
-	return river.NewClient(c.db.Driver(func(ctx context.Context, room int, fetch store.Fetch) []*rivertype.JobRow {
-		return c.worker.Load().fetch(ctx, room, fetch)
+	return river.NewClient(c.db.Driver(func(kinds []string, room int) []*rivertype.JobRow {
+		return c.worker.Load().fetch(kinds, room)
 	}), config)
 }
 
@@ -92,9 +90,9 @@ func (t *txn) dispatch(ctx context.Context, entries []entry) (map[string]int64, 
 	}
 	inserts := make([]river.InsertManyParams, len(entries))
 	for i, e := range entries {
-		options := &river.InsertOpts{Queue: store.Queue, Priority: ordinaryPriority}
+		options := &river.InsertOpts{Queue: store.Queue, Priority: store.OrdinaryPriority}
 		if e.urgent {
-			options.Priority = urgentPriority
+			options.Priority = store.UrgentPriority
 		}
 		if e.delay > 0 {
 			options.ScheduledAt = time.Now().Add(e.delay).UTC()
@@ -124,13 +122,4 @@ func (t *txn) discard(ctx context.Context, entryIDs []int64) error {
 	}
 	_, err := t.Exec(ctx, `DELETE FROM river_job WHERE id`+t.client.db.InNumbers(), store.JSON{Slice: entryIDs})
 	return err
-}
-
-// interrupt has River cancel the handler that holds an entry, on whichever worker it is.
-func (t *txn) interrupt(ctx context.Context, entryID int64) error {
-	_, err := t.client.queue.JobCancelTx(ctx, t.tx, entryID)
-	if errors.Is(err, river.ErrNotFound) {
-		return nil
-	}
-	return store.Scrub(err)
 }

@@ -20,7 +20,7 @@ type Reconciled struct {
 	Deleted   int `json:"deleted"` // history past its retention
 }
 
-// Reconcile mends what crashes leave behind. Every worker does it at its start and every
+// Reconcile repairs what crashes leave behind. Every worker does it at its start and every
 // 15 seconds, and any client may.
 //
 // An attempt has lost its worker once the clock passes its lease: the job's timeout and
@@ -30,7 +30,7 @@ type Reconciled struct {
 // past its expiry is recorded as [Expired]. Under Config.Recovery, old history is deleted.
 func (c *Client) Reconcile(ctx context.Context) (Reconciled, error) {
 	r := &reconciler{Client: c, now: c.config.Clock.Now()}
-	err := errors.Join(r.expire(ctx), r.closeLost(ctx), r.requeueStranded(ctx), r.deleteOld(ctx))
+	err := errors.Join(r.expire(ctx), r.closeLost(ctx), r.requeueStranded(ctx), r.deleteOld(ctx), r.sumTotals(ctx))
 	if err == nil {
 		err = c.beat(ctx, reconcilerBeat, r.now)
 	}
@@ -63,7 +63,7 @@ type reconciler struct {
 	now time.Time
 }
 
-// suspect is a run that may need mending.
+// suspect is a run that may need repair.
 type suspect struct {
 	position
 	startedAt   time.Time
@@ -88,14 +88,14 @@ func (r *reconciler) sweep(ctx context.Context, condition string, arg any, decid
 				moves = append(moves, m)
 			}
 		}
-		if err := r.mend(ctx, moves); err != nil || len(suspects) < batchSize {
+		if err := r.repair(ctx, moves); err != nil || len(suspects) < batchSize {
 			return err
 		}
 		after = suspects[len(suspects)-1].id
 	}
 }
 
-func (r *reconciler) mend(ctx context.Context, moves []move) error {
+func (r *reconciler) repair(ctx context.Context, moves []move) error {
 	if len(moves) == 0 {
 		return nil
 	}
@@ -121,8 +121,13 @@ func (r *reconciler) expire(ctx context.Context) error {
 
 func (r *reconciler) closeLost(ctx context.Context) error {
 	recovery := r.config.Recovery
-	return r.sweep(ctx, `run.state = 'running' AND run.lease_until <= $2`, r.now, func(s suspect) (move, bool) {
+	var early []string
+	condition := fmt.Sprintf(`run.state = 'running' AND (run.lease_until <= $2 OR run.started_at > $2 + %d)`, fireLead.Milliseconds())
+	err := r.sweep(ctx, condition, r.now, func(s suspect) (move, bool) {
 		switch {
+		case inFuture(s.startedAt, r.now):
+			early = append(early, s.id)
+			return move{}, false
 		case s.atMostOnce && recovery != nil:
 			return s.fail(NeedsVerification, CodeAmbiguous), r.now.Sub(s.startedAt) >= recovery.AmbiguousAfter
 		case r.holds(s.entry):
@@ -134,12 +139,20 @@ func (r *reconciler) closeLost(ctx context.Context) error {
 		}
 		return s.fail(Retrying, CodeWorkerLost), true
 	})
+	if err != nil || early == nil {
+		return err
+	}
+	// These started by a clock that was ahead. Their workers may be alive, so the leases start again.
+	_, err = r.exec(ctx, `UPDATE jobs_runs SET lease_until = lease_until - started_at + $2, started_at = $2 WHERE id`+r.db.InList()+`AND started_at > $2`,
+		store.JSON{Slice: early}, r.now)
+	return err
 }
 
-// requeueStranded finds waiting runs that no entry will start.
+// requeueStranded finds waiting runs that no entry will start, or whose entry was made by a clock that was ahead.
 func (r *reconciler) requeueStranded(ctx context.Context) error {
 	// A subquery for each run, since a join is open to a quadratic plan.
-	const stranded = `run.state IN ('queued', 'retrying') AND (SELECT state = $2 FROM river_job WHERE id = run.entry) IS NOT TRUE`
+	stranded := `run.state IN ('queued', 'retrying') AND (SELECT state = $2 AND created_at < ` +
+		r.db.Either(`datetime('now', '+5 minutes')`, `now() + interval '5 minutes'`) + ` FROM river_job WHERE id = run.entry) IS NOT TRUE`
 	return r.sweep(ctx, stranded, "available", func(s suspect) (move, bool) { return move{position: s.position, to: s.state}, true })
 }
 
@@ -177,8 +190,19 @@ func (r *reconciler) deleteOld(ctx context.Context) error {
 		more = len(deleted) == batchSize
 	}
 	// They are empty by now, so one that is busy can wait for another pass.
-	r.logTrouble("dropping an old partition failed", r.db.DropPartitions(ctx, cutoff))
+	r.logError("dropping an old partition failed", r.db.DropPartitions(ctx, cutoff))
 	return nil
+}
+
+// sumTotals merges the rows that PostgreSQL's triggers add to jobs_totals.
+func (r *reconciler) sumTotals(ctx context.Context) error {
+	if !r.db.Postgres() {
+		return nil
+	}
+	_, err := r.exec(ctx, `
+		WITH parts AS (DELETE FROM jobs_totals RETURNING *)
+		INSERT INTO jobs_totals SELECT job, state, sum(runs) FROM parts GROUP BY job, state HAVING sum(runs) <> 0`)
+	return err
 }
 
 // monthsBefore counts back in calendar months. From the 31st it stops at a shorter month's last

@@ -9,8 +9,12 @@ import (
 )
 
 const insertDefinition = `
-	INSERT INTO jobs_definitions (name, workspace, cron, zone, input_schema, allow_overlap)
-	VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name) `
+	INSERT INTO jobs_definitions (name, workspace, cron, zone, input_schema, allow_overlap) SELECT $1, $2, $3, $4, $5, $6`
+
+// unlessPurged lets a purged workspace's job be stored only if it has been resumed.
+const unlessPurged = `
+	WHERE NOT EXISTS (SELECT 1 FROM jobs_purged WHERE digest = $7) OR EXISTS (SELECT 1 FROM jobs_definitions WHERE name = $1)
+	ON CONFLICT (name) `
 
 func (d *definition) row() []any {
 	return []any{d.Name, d.Workspace, d.Cron, d.Zone, string(d.InputSchema), d.AllowOverlap}
@@ -18,23 +22,24 @@ func (d *definition) row() []any {
 
 // introduce gives jobs a row if no worker has yet, so that they can be fired or paused.
 func (c *Client) introduce(ctx context.Context, jobs ...*definition) error {
-	if c.hasRegistered() {
-		return nil
-	}
 	return c.storeDefinitions(ctx, jobs, `DO NOTHING`)
 }
 
-// hasRegistered reports whether this client's worker has stored its jobs.
-// If so, a job that has no row has been purged.
-func (c *Client) hasRegistered() bool {
-	w := c.worker.Load()
-	return w != nil && w.registered.Load()
+// restore is introduce even for a purged workspace.
+func (c *Client) restore(ctx context.Context, jobs ...*definition) error {
+	for _, job := range jobs {
+		_, err := c.exec(ctx, insertDefinition+` WHERE true ON CONFLICT (name) DO NOTHING`, job.row()...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Client) storeDefinitions(ctx context.Context, jobs []*definition, onConflict string) error {
 	return c.write(ctx, func(t *txn) error {
 		for _, job := range jobs {
-			if _, err := t.Exec(ctx, insertDefinition+onConflict, job.row()...); err != nil {
+			if _, err := t.Exec(ctx, insertDefinition+unlessPurged+onConflict, append(job.row(), digest(job.Workspace))...); err != nil {
 				return err
 			}
 		}
@@ -63,6 +68,7 @@ func (w *worker) register(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	w.warnOfPurged(records)
 	var unstamped []string
 	for _, record := range records {
 		if w.jobs[record.Name] != nil && record.FirstSeenAt.IsZero() {
@@ -72,12 +78,24 @@ func (w *worker) register(ctx context.Context, now time.Time) error {
 	if len(unstamped) > 0 {
 		_, err := w.exec(ctx, `UPDATE jobs_definitions SET first_seen_at = $2 WHERE name`+w.db.InList()+
 			`AND (first_seen_at <= 0`+w.db.Either(` OR typeof(first_seen_at) <> 'integer')`, `)`), store.JSON{Slice: unstamped}, now)
-		w.logTrouble("stamping firstSeenAt failed", err)
+		w.logError("stamping firstSeenAt failed", err)
 	}
 	if !w.config.CatchUp || w.config.ExternalCron {
 		return nil
 	}
 	return w.catchUp(ctx, records, now)
+}
+
+func (w *worker) warnOfPurged(records []jobRecord) {
+	registered := make(map[string]bool, len(records))
+	for _, record := range records {
+		registered[record.Name] = true
+	}
+	for _, job := range w.definitions() {
+		if job.cron != nil && !registered[job.Name] {
+			w.config.Logger.Warn("the job is not scheduled, because its workspace was purged; delete the job, or resume it by name", "job", job.Name)
+		}
+	}
 }
 
 // catchUp fires the newest slot of each job that missed any, most overdue first.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
@@ -23,7 +25,7 @@ const (
 	NeedsVerification State = "needsVerification" // an at-most-once run of unknown outcome, parked for a person
 	Completed         State = "completed"         // it succeeded
 	Failed            State = "failed"            // a dead letter
-	Cancelled         State = "cancelled"         // withdrawn
+	Cancelled         State = "cancelled"         // by an operator
 	Expired           State = "expired"           // its expiry passed before it could start
 )
 
@@ -47,8 +49,8 @@ type Run struct {
 	State     State           `json:"state"`
 	Attempts  int             `json:"attempts"`
 	Input     json.RawMessage `json:"input"`
-	// Code classes the latest failure, and Error is the start of its text. Error may quote
-	// the input, so treat both alike.
+	// Code classifies the latest failure, and Error is the start of its text. Error may quote
+	// the input, so protect it in the same way.
 	Code  string `json:"code,omitempty"`
 	Error string `json:"error,omitempty"`
 
@@ -92,8 +94,11 @@ func (c *Client) Runs(ctx context.Context, filter Filter) ([]Run, error) {
 	if filter.Limit < 0 {
 		return nil, invalidf("the limit cannot be negative")
 	}
-	if err := cmp.Or(checkLabel("job", filter.Job), checkLabel("workspace", filter.Workspace), checkLabel("run id", filter.Before)); err != nil {
+	if err := cmp.Or(checkLabel("job", filter.Job), checkLabel("workspace", filter.Workspace)); err != nil {
 		return nil, err
+	}
+	if id, _ := uuid.Parse(filter.Before); filter.Before != "" && id.String() != filter.Before {
+		return nil, invalidf("before: %.100q is not a run id; use the id of the last run on the previous page", filter.Before)
 	}
 	where, args := "true", []any{}
 	and := func(applies bool, condition string, arg any) {
@@ -143,11 +148,12 @@ type Count struct {
 }
 
 // Counts counts the runs that are kept, over all workspaces, and leaves out zeros.
-// Its cost grows with history.
 func (c *Client) Counts(ctx context.Context) ([]Count, error) {
+	finished := `SELECT job, state, CAST(sum(runs) AS bigint) FROM jobs_totals GROUP BY job, state HAVING sum(runs) > 0`
+	if c.db.Scoped(ctx) { // the totals cover workspaces that this role may not see
+		finished = `SELECT job, state, count(*) FROM jobs_history GROUP BY job, state`
+	}
 	return store.Rows(ctx, c.db.Reader(), func(n *Count) []any { return []any{&n.Job, &n.State, &n.Runs} }, `
 		SELECT job, state, count(*) FROM jobs_runs GROUP BY job, state
-		UNION ALL
-		SELECT job, state, count(*) FROM jobs_history GROUP BY job, state
-		ORDER BY job, state`)
+		UNION ALL `+finished+` ORDER BY job, state`)
 }

@@ -14,6 +14,9 @@ const (
 	fireLead = 5 * time.Minute
 )
 
+// inFuture reports whether a stored time must have come from a clock that was wrong.
+func inFuture(stored, now time.Time) bool { return stored.After(now.Add(fireLead)) }
+
 // Firing is what became of a cron slot.
 type Firing struct {
 	Slot time.Time `json:"slot"`
@@ -26,9 +29,9 @@ type Firing struct {
 // Skip is why a slot made no run.
 type Skip string
 
-// A slot that was skipped is spent: it does not fire later.
+// A slot that was skipped does not fire later.
 const (
-	SkipFired   Skip = "alreadyFired" // this slot, or a later one, has been dealt with
+	SkipFired   Skip = "alreadyFired" // this slot, or a later one, has been handled
 	SkipPaused  Skip = "paused"       // the job is paused
 	SkipOverlap Skip = "overlap"      // the job has a live run
 )
@@ -47,8 +50,8 @@ func (c *Client) Fire(ctx context.Context, job string, at time.Time) (Firing, er
 		return Firing{}, invalidf("the job %s has no cron schedule; enqueue it instead", job)
 	case at.IsZero():
 		at = now
-	case at.After(now.Add(fireLead)):
-		return Firing{}, invalidf("%s is in the future, and firing it would silence %s until then", at.Format(time.RFC3339), job)
+	case inFuture(at, now):
+		return Firing{}, invalidf("%s is in the future; %s can only be fired for a slot that has come", at.Format(time.RFC3339), job)
 	}
 	if err := c.introduce(ctx, d); err != nil {
 		return Firing{}, err
@@ -95,15 +98,26 @@ func (t *txn) decideSlot(ctx context.Context, job *definition, firing *Firing) e
 	}
 	found, err := store.Rows(ctx, t.Conn, func(s *schedule) []any { return []any{&s.paused, &s.lastSlot, &s.lastRun} },
 		`SELECT paused, last_slot, last_slot_run FROM jobs_definitions WHERE name = $1`+t.client.db.Either("", " FOR UPDATE"), job.Name)
-	switch {
-	case err != nil:
-	case len(found) == 0: // its workspace was purged
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 { // its workspace was purged
 		firing.Skipped = SkipPaused
-	case firing.Slot.Equal(found[0].lastSlot):
-		firing.Skipped, firing.RunID = SkipFired, found[0].lastRun
-	case firing.Slot.Before(found[0].lastSlot):
+		return nil
+	}
+	last := found[0]
+	handled := firing.Slot.Before(last.lastSlot)
+	if handled && inFuture(last.lastSlot, t.now) {
+		if handled, err = t.firedByWrongClock(ctx, job, firing.Slot, last.lastSlot); err != nil {
+			return err
+		}
+	}
+	switch {
+	case firing.Slot.Equal(last.lastSlot):
+		firing.Skipped, firing.RunID = SkipFired, last.lastRun
+	case handled:
 		firing.Skipped = SkipFired
-	case found[0].paused:
+	case last.paused:
 		firing.Skipped = SkipPaused
 	case t.client.config.Safety != nil && !job.AllowOverlap:
 		var live bool
@@ -114,7 +128,19 @@ func (t *txn) decideSlot(ctx context.Context, job *definition, firing *Firing) e
 	return err
 }
 
-// schedule is one look at the clock. A step that fails holds up none of the others.
+// firedByWrongClock decides a slot after the clock has gone back from lastSlot. A slot that has
+// a run is not repeated, but those that the clock jumped over still fire. Like Vixie cron, it
+// treats a change of three hours or more as a correction, and follows the new time.
+func (t *txn) firedByWrongClock(ctx context.Context, job *definition, slot, lastSlot time.Time) (bool, error) {
+	if lastSlot.Sub(t.now) >= cronLongestShift && t.now.Sub(slot) < fireLead {
+		return false, nil
+	}
+	const inSlot = ` WHERE job = $1 AND created_at >= $2 AND created_at < $3`
+	return store.Value[bool](ctx, t.Conn, `SELECT true FROM jobs_runs`+inSlot+` UNION ALL SELECT true FROM jobs_history`+inSlot+` LIMIT 1`,
+		job.Name, slot, job.cron.Next(slot))
+}
+
+// schedule is one look at the clock. A step that fails does not block the others.
 func (w *worker) schedule(ctx context.Context) error {
 	w.ticking.Lock()
 	defer w.ticking.Unlock()
@@ -124,8 +150,9 @@ func (w *worker) schedule(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	now := w.config.Clock.Now()
-	err := errors.Join(w.fireDue(ctx, now), w.handOffDue(ctx, now))
-	if err == nil && now.Sub(w.beatAt).Abs() >= beatInterval {
+	err := errors.Join(w.logLeftEvents(ctx), w.fireDue(ctx, now), w.handOffDue(ctx, now))
+	limit := w.config.scaled(stuckAfter)
+	if stuck := w.fetching.over(limit) || w.storing.over(limit); err == nil && !stuck && now.Sub(w.beatAt).Abs() >= beatInterval {
 		if err = w.beat(ctx, dispatcherBeat, now); err == nil {
 			w.beatAt = now
 		}
@@ -167,7 +194,7 @@ func (w *worker) fireAndReport(ctx context.Context, job *definition, slot time.T
 }
 
 // handOffDue gives the queue the runs that have come due. The entry and the run's new state
-// commit together, so a hand-off that is cut short and repeated makes one run.
+// commit together, so a hand-off that is interrupted and repeated makes one run.
 func (w *worker) handOffDue(ctx context.Context, now time.Time) error {
 	const due = ` FROM jobs_runs AS run WHERE entry = 0 AND due_at <= $1 `
 	type scheduled struct {
@@ -176,7 +203,7 @@ func (w *worker) handOffDue(ctx context.Context, now time.Time) error {
 		expiresAt time.Time
 	}
 	for {
-		// Looking first spares an idle SQLite database the write lock.
+		// Looking first avoids SQLite's write lock while nothing is due.
 		found, err := store.Value[bool](ctx, w.db.Reader(), `SELECT true`+due+`LIMIT 1`, now)
 		if err != nil || !found {
 			return err
@@ -191,13 +218,11 @@ func (w *worker) handOffDue(ctx context.Context, now time.Time) error {
 			}
 			moves := make([]move, len(runs))
 			for i, run := range runs {
-				if !run.announced {
-					t.log(Event{Kind: JobScheduled, RunID: run.id, Job: run.job})
-				}
 				moves[i] = move{position: run.position, to: Queued}
 				if !run.expiresAt.IsZero() && !run.expiresAt.After(now) {
 					moves[i] = run.fail(Expired, CodeExpired)
 				}
+				moves[i].unannounced = !run.announced
 			}
 			_, err = t.apply(ctx, moves)
 			return err

@@ -15,12 +15,13 @@ type JobStatus struct {
 	Cron      string `json:"cron,omitempty"`
 	Zone      string `json:"zone,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
-	Paused    bool   `json:"paused"`
+	// Paused is also set if its workspace was purged.
+	Paused bool `json:"paused"`
 	// Failures counts terminal failures since the last success.
 	Failures int `json:"failures"`
 	// FirstSeenAt is when a worker first registered the job.
 	FirstSeenAt time.Time `json:"firstSeenAt,omitzero"`
-	// LastRunAt is when the newest of its runs to have started did so.
+	// LastRunAt is when its latest run started.
 	LastRunAt time.Time `json:"lastRunAt,omitzero"`
 	// NextAt is its next slot, unless it is paused.
 	NextAt time.Time `json:"nextAt,omitzero"`
@@ -60,8 +61,11 @@ func (c *Client) Jobs(ctx context.Context) ([]JobStatus, error) {
 	}
 	for name, job := range c.jobs {
 		record, registered := known[name]
-		if !registered && c.hasRegistered() {
-			continue
+		if !registered && job.Workspace != "" {
+			record.Paused, err = store.Value[bool](ctx, c.db.Reader(), `SELECT true FROM jobs_purged WHERE digest = $1`, digest(job.Workspace))
+			if err != nil {
+				return nil, err
+			}
 		}
 		record.Name, record.Cron, record.Zone, record.Workspace = name, job.Cron, job.Zone, job.Workspace
 		known[name] = record
@@ -70,7 +74,10 @@ func (c *Client) Jobs(ctx context.Context) ([]JobStatus, error) {
 	all := make([]JobStatus, 0, len(known))
 	for _, record := range known {
 		if cron, err := ParseCron(record.Cron, record.Zone); err == nil && !record.Paused {
-			record.NextAt = cron.Next(latest(now, record.lastSlot))
+			record.NextAt = cron.Next(now)
+			if !inFuture(record.lastSlot, now) {
+				record.NextAt = cron.Next(latest(now, record.lastSlot))
+			}
 		}
 		all = append(all, record.JobStatus)
 	}
@@ -79,5 +86,5 @@ func (c *Client) Jobs(ctx context.Context) ([]JobStatus, error) {
 }
 
 // concerns reports whether a job belongs in this client's reports. One that has been removed
-// from the code keeps its rows, and would otherwise be listed for ever.
+// from the code keeps its rows, and would otherwise be listed forever.
 func (c *Client) concerns(job string) bool { return len(c.jobs) == 0 || c.jobs[job] != nil }

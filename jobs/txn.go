@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -11,6 +12,9 @@ import (
 // batchSize bounds the rows that one statement handles, and so memory and the time that a lock is held.
 const batchSize = 1000
 
+// batchBytes ends a batch of new runs early if their inputs are large.
+const batchBytes = 2 << 20
+
 // txn is a transaction, with what must follow its commit.
 type txn struct {
 	store.Conn
@@ -20,6 +24,8 @@ type txn struct {
 
 	events    []Event
 	wakeAfter map[time.Duration]bool // the delays of the entries dispatched
+	// logLater, if set, is given the logging to do, so that the writer does not wait for a slow run log.
+	logLater func(log func())
 }
 
 type beginner func(context.Context) (*sql.Tx, error)
@@ -42,7 +48,7 @@ func (c *Client) writeIn(ctx context.Context, begin beginner, do func(*txn) erro
 	for try := 1; ; try++ {
 		err := c.writeOnce(ctx, begin, do)
 		if err != nil {
-			c.db.DoubtPartitions()
+			c.db.RecheckPartitions()
 		}
 		if try == 5 || !store.Deadlocked(err) {
 			return err
@@ -64,14 +70,9 @@ func (c *Client) writeOnce(ctx context.Context, begin beginner, do func(*txn) er
 	if err := do(t); err != nil {
 		return err
 	}
-	if len(t.wakeAfter) > 0 {
-		c.dispatching.RLock()
-		defer c.dispatching.RUnlock()
+	if err := t.commit(); err != nil {
+		return err
 	}
-	if err := tx.Commit(); err != nil {
-		return store.Scrub(err)
-	}
-	c.emit(t.events)
 	for delay := range t.wakeAfter {
 		switch {
 		case delay == 0:
@@ -84,6 +85,24 @@ func (c *Client) writeOnce(ctx context.Context, begin beginner, do func(*txn) er
 	return nil
 }
 
+// commit logs the events only after the database's locks are released.
+func (t *txn) commit() error {
+	emit := func([]Event) {}
+	if len(t.events) > 0 && t.client.config.OnEvent != nil {
+		emit = t.client.takeTurn()
+	}
+	if err := cmp.Or(store.Scrub(t.tx.Commit()), t.client.db.CheckFile()); err != nil {
+		go emit(nil)
+		return err
+	}
+	if t.logLater != nil {
+		t.logLater(func() { emit(t.events) })
+	} else {
+		emit(t.events)
+	}
+	return nil
+}
+
 // exec runs one statement in a transaction of its own.
 func (c *Client) exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
 	err = c.write(ctx, func(t *txn) error {
@@ -91,10 +110,4 @@ func (c *Client) exec(ctx context.Context, statement string, args ...any) (chang
 		return err
 	})
 	return changed, err
-}
-
-// log adds an event that goes out if the transaction commits.
-func (t *txn) log(event Event) {
-	event.Time = t.now
-	t.events = append(t.events, event)
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,7 @@ type worker struct {
 	// alive ends when work must be dropped, and looping when no more may begin.
 	alive, looping  context.Context
 	kill, stopLoops context.CancelFunc
-	loops           sync.WaitGroup
+	loops, watching sync.WaitGroup
 	nudge           chan struct{} // asks for an early tick
 	stop            sync.Once
 
@@ -30,13 +31,17 @@ type worker struct {
 	idle      chan struct{} // signalled when that falls to none
 	fetchedAt time.Time     // unguarded, as River makes one fetch at a time
 
+	logging           sync.WaitGroup // outcomes that are stored but not yet logged
+	unsaved           atomic.Int64   // outcomes that were given up on
+	fetching, storing stall
+
 	sends   sync.WaitGroup
 	sending atomic.Int64
 
 	registered atomic.Bool
 
 	ticking   sync.Mutex           // guards the next two
-	seenUntil map[string]time.Time // by job: slots up to here are dealt with
+	seenUntil map[string]time.Time // by job: slots up to here have been handled
 	beatAt    time.Time
 
 	reconciling              sync.Mutex // guards the next two
@@ -47,7 +52,7 @@ type worker struct {
 // [Client.Stop]. ctx bounds only the start. A client starts once.
 //
 // A worker takes only runs of its own jobs, so workers with different jobs can share a database.
-// It outlasts a database that goes away for a while.
+// It keeps running through a database outage.
 func (c *Client) Start(ctx context.Context) error {
 	c.lifecycle.Lock()
 	defer c.lifecycle.Unlock()
@@ -73,32 +78,34 @@ func (c *Client) Start(ctx context.Context) error {
 	c.worker.Store(w)
 
 	defer context.AfterFunc(ctx, w.kill)()
-	c.logTrouble("reconciling failed", w.reconcileIfDue(ctx))
-	c.logTrouble("scheduling failed", w.schedule(ctx))
+	c.logError("reconciling failed", w.reconcileIfDue(ctx))
+	c.logError("scheduling failed", w.schedule(ctx))
 	if err := errors.Join(store.Scrub(c.queue.Start(w.alive)), ctx.Err()); err != nil {
 		w.kill()
 		w.shutDown()
 		return err
 	}
 	// Two loops, so that a long deletion of history delays no slot.
-	w.loops.Go(func() { w.loop("scheduling failed", w.schedule, w.nudge) })
-	w.loops.Go(func() { w.loop("reconciling failed", w.reconcileIfDue, nil) })
+	w.loops.Go(func() { w.loop(w.looping, "scheduling failed", w.schedule, w.nudge) })
+	w.loops.Go(func() { w.loop(w.looping, "reconciling failed", w.reconcileIfDue, nil) })
+	// This one also runs during a drain, so that a run which blocks it can be cancelled.
+	w.watching.Go(func() { w.loop(w.alive, "checking for cancelled runs failed", w.interruptLost, nil) })
 	return nil
 }
 
-func (w *worker) loop(trouble string, pass func(context.Context) error, nudge <-chan struct{}) {
+func (w *worker) loop(ctx context.Context, failure string, pass func(context.Context) error, nudge <-chan struct{}) {
 	for wait := tickInterval; ; {
 		select {
-		case <-w.looping.Done():
+		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		case <-nudge:
 		}
-		err := pass(w.looping)
+		err := pass(ctx)
 		if err == nil {
 			wait = tickInterval
-		} else if w.looping.Err() == nil {
-			w.logTrouble(trouble, err)
+		} else if ctx.Err() == nil {
+			w.logError(failure, err)
 			wait = min(2*wait, longestPause)
 		}
 	}
@@ -109,6 +116,9 @@ func (w *worker) loop(trouble string, pass func(context.Context) error, nudge <-
 // If ctx ends first, it interrupts them, waits up to five seconds more and returns ctx's error.
 // An interrupted run is queued again and the attempt does not count, except that an
 // at-most-once run is parked. A stopped client can still enqueue, read and operate.
+//
+// If the database refuses outcomes for 20 seconds, Stop gives up on them and returns an error.
+// Their runs are later recovered like those of a worker that died.
 func (c *Client) Stop(ctx context.Context) error {
 	c.lifecycle.Lock()
 	w := c.worker.Load()
@@ -118,7 +128,11 @@ func (c *Client) Stop(ctx context.Context) error {
 	}
 	spare := context.AfterFunc(ctx, w.kill)
 	w.shutDown()
-	if !spare() {
+	interrupted := !spare()
+	if unsaved := w.unsaved.Load(); unsaved > 0 {
+		return fmt.Errorf("the outcomes of %d attempt(s) could not be stored; a worker will recover those runs once the database works again", unsaved)
+	}
+	if interrupted {
 		return ctx.Err()
 	}
 	return nil
@@ -130,11 +144,13 @@ func (w *worker) shutDown() {
 		_ = w.queue.Stop(context.Background()) // it fails only when its context ends
 		w.loops.Wait()
 		w.ends.close()
+		w.logging.Wait()
 		// A Tick that began before the stop may still add a send.
 		w.ticking.Lock()
 		w.sends.Wait()
 		w.ticking.Unlock()
 		w.kill()
+		w.watching.Wait()
 	})
 }
 

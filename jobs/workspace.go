@@ -2,18 +2,26 @@ package jobs
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
 const deleteHistory = `DELETE FROM jobs_history WHERE workspace = $1 AND workspace <> ''`
 
-// Purge deletes everything that a workspace has, at once and for good: runs, history, keys, spend
-// and the schedules of its own jobs. Its running handlers are interrupted. A worker that is
-// started with one of its jobs registers that job anew.
+// digest stands for a purged workspace, whose name is not kept.
+func digest(workspace string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(workspace))) }
+
+// Purge permanently deletes everything that a workspace has: runs, history, keys, spend and the
+// schedules of its own jobs. Its running handlers are interrupted. Its jobs stay unscheduled, even
+// if workers still have them, until [Client.Resume] is called with a job's name.
 func (c *Client) Purge(ctx context.Context, workspace string) error {
 	return c.clear(ctx, workspace, func(t *txn) error {
-		// Schedules go first and history last, as that is the way that runs travel meanwhile.
+		if _, err := t.Exec(ctx, `INSERT INTO jobs_purged VALUES ($1) ON CONFLICT DO NOTHING`, digest(workspace)); err != nil {
+			return err
+		}
+		// Schedules go first and history last, because runs move in that direction during the purge.
 		err := t.execAll(ctx, workspace,
 			`DELETE FROM jobs_failures WHERE job IN (SELECT name FROM jobs_definitions WHERE workspace = $1)`,
 			`DELETE FROM jobs_definitions WHERE workspace = $1`,
@@ -25,10 +33,8 @@ func (c *Client) Purge(ctx context.Context, workspace string) error {
 		if err != nil {
 			return err
 		}
-		for _, entryID := range running {
-			if err := t.interrupt(ctx, entryID); err != nil {
-				return err
-			}
+		if err := t.discard(ctx, running); err != nil {
+			return err
 		}
 		return t.execAll(ctx, workspace, deleteHistory,
 			`DELETE FROM jobs_keys WHERE workspace = $1`,

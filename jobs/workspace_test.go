@@ -53,7 +53,16 @@ func TestPurgeRemovesAWorkspace(t *testing.T) {
 		w.pass(day, client)
 		w.equal("fired from outside", must(client.Fire(w.ctx, "report:acme", time.Time{})).Skipped, jobs.SkipPaused)
 		w.equal("its rows after its slot", w.rowsOf(client, "acme"), []int{0, 0, 0, 0, 0})
-		w.equal("jobs listed", len(must(client.Jobs(w.ctx))), 2)
+		w.ok(client.Close())
+
+		client = w.start(jobs.Config{CatchUp: true}, tenantJobs("acme")...)
+		w.ok(client.Resume(w.ctx, ""))
+		w.pass(day, client)
+		w.equal("its rows after a restart", w.rowsOf(client, "acme"), []int{0, 0, 0, 0, 0})
+		w.equal("listed as paused", must(client.Jobs(w.ctx))[0].Paused, true)
+		w.ok(client.Resume(w.ctx, "report:acme"))
+		w.pass(day, client)
+		w.equal("runs once it is resumed", len(must(client.Runs(w.ctx, jobs.Filter{Workspace: "acme"}))), 1)
 		w.refused(client.Purge(w.ctx, ""), jobs.ErrInvalid)
 	})
 }

@@ -105,7 +105,7 @@ func Millis(t time.Time) int64 {
 
 type millis time.Time
 
-// Scan reads whatever is not a time as no time, so that one damaged stamp spoils no query.
+// Scan reads anything that is not a time as the zero time, so that one damaged value does not fail a query.
 func (m *millis) Scan(value any) error {
 	if n, ok := value.(int64); ok && n > 0 {
 		*m = millis(time.UnixMilli(n).UTC())

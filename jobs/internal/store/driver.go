@@ -8,11 +8,8 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-// Queue is the River queue that all entries go through.
-const Queue = "rcf_jobs"
-
-// Wake makes this process's River client fetch now. Left alone, it hears of an insert on SQLite
-// only at its next poll, and of a retry that has come due not at all.
+// Wake makes this process's River client fetch now. Otherwise it would find an insert on SQLite,
+// or a retry that has come due, only at its next poll.
 func (db *DB) Wake() {
 	select {
 	case db.wake <- struct{}{}:
@@ -23,12 +20,9 @@ func (db *DB) Wake() {
 // Wakeable reports whether [DB.Wake] will be heard. It is not while River's listener reconnects.
 func (db *DB) Wakeable() bool { return db.wakeable.Load() }
 
-// Fetch has River claim up to limit entries, in tx.
-type Fetch func(tx *sql.Tx, limit int) ([]*rivertype.JobRow, error)
-
-// Fetcher is called whenever River has room for more entries. It wraps the fetch in a
-// transaction, and returns the entries once that has committed.
-type Fetcher func(ctx context.Context, room int, fetch Fetch) []*rivertype.JobRow
+// A Fetcher is called whenever River has room for more entries of these kinds. It calls
+// [Conn.Fetch] in a transaction, and returns the entries once that has committed.
+type Fetcher func(kinds []string, room int) []*rivertype.JobRow
 
 // Driver returns River's driver for this database, changed so that an entry and its run always
 // move in one commit: River fetches through fetcher, and leaves deleting a finished entry to us.
@@ -45,7 +39,11 @@ type riverDriver struct {
 func (d *riverDriver) GetExecutor() riverdriver.Executor { return executor{d.Driver.GetExecutor(), d} }
 
 func (d *riverDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return &wakingListener{Listener: d.db.listening.GetListener(params), db: d.db}
+	listener := d.db.listening.GetListener(params)
+	if d.db.pooled {
+		listener = deafListener{listener}
+	}
+	return &wakingListener{Listener: listener, db: d.db}
 }
 
 type executor struct {
@@ -53,21 +51,28 @@ type executor struct {
 	driver *riverDriver
 }
 
-func (e executor) JobGetAvailable(ctx context.Context, params *riverdriver.JobGetAvailableParams) (*riverdriver.JobGetAvailableResult, error) {
-	entries := e.driver.fetcher(ctx, params.MaxToLock, func(tx *sql.Tx, limit int) ([]*rivertype.JobRow, error) {
-		params.MaxToLock = limit
-		fetched, err := e.driver.UnwrapExecutor(tx).JobGetAvailable(ctx, params)
-		if err != nil {
-			return nil, Scrub(err)
-		}
-		return fetched.Jobs, nil
-	})
-	return &riverdriver.JobGetAvailableResult{Jobs: entries}, nil
+func (e executor) JobGetAvailable(_ context.Context, params *riverdriver.JobGetAvailableParams) (*riverdriver.JobGetAvailableResult, error) {
+	return &riverdriver.JobGetAvailableResult{Jobs: e.driver.fetcher(params.Kind, params.MaxToLock)}, nil
 }
 
 // JobSetStateIfRunningMany answers as River's does for entries that have been deleted.
 func (executor) JobSetStateIfRunningMany(context.Context, *riverdriver.JobSetStateIfRunningManyParams) ([]*rivertype.JobRow, error) {
 	return nil, nil
+}
+
+// deafListener never connects. Behind a pooler, LISTEN would stay on a server connection that
+// other clients get next.
+type deafListener struct{ riverdriver.Listener }
+
+func (deafListener) Connect(context.Context) error          { return nil }
+func (deafListener) Close(context.Context) error            { return nil }
+func (deafListener) Ping(context.Context) error             { return nil }
+func (deafListener) Listen(context.Context, string) error   { return nil }
+func (deafListener) Unlisten(context.Context, string) error { return nil }
+
+func (deafListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
 }
 
 // wakingListener also hears [DB.Wake].

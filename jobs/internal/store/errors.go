@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -15,6 +16,8 @@ import (
 var (
 	// ErrNewer says that a later release has migrated the database.
 	ErrNewer = errors.New("the database was written by a newer release")
+	// ErrGone says that the SQLite file is no longer the one that was opened.
+	ErrGone = errors.New("the queue's SQLite file was deleted or replaced while it was open")
 	// ErrLocation says that a path, URL or schema name cannot be used as given.
 	ErrLocation = errors.New("unusable database")
 )
@@ -75,10 +78,37 @@ func Cause(err error) string {
 			return text
 		}
 	}
+	if errors.Is(err, ErrGone) {
+		return ErrGone.Error()
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "timed out"
 	}
 	return fmt.Sprintf("%T", err)
+}
+
+// refusedParameter returns the parameter of the URL that PostgreSQL or a pooler named when it refused to connect.
+func refusedParameter(err error, parameters []string) string {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if !connecting || !ok || !slices.Contains([]string{"42704", "22023", "55P02", "08P01"}, refusal.Code) {
+		return ""
+	}
+	for _, name := range parameters {
+		if strings.Contains(refusal.Message, `"`+name+`"`) || strings.HasSuffix(refusal.Message, ": "+name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// parameterAdvice covers the parameters in URLs that were written for Prisma.
+func parameterAdvice(name string) string {
+	return map[string]string{
+		"schema":           " (the schema is set with RCF_QUEUE_SCHEMA, or Config.Schema in Go)",
+		"pgbouncer":        " (a pooler needs no setting)",
+		"connection_limit": " (pool_max_conns sets the number of connections)",
+	}[name]
 }
 
 func isDenied(err error) bool {

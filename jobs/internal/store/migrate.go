@@ -36,7 +36,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	m := migrator{db, river, files}
 
-	// Look before any write, so that a newer database keeps every byte.
+	// Look before any write, so that a newer database is not changed.
 	found, err := m.applied(ctx, Conn{db, db.Pool})
 	if err != nil {
 		return err
@@ -46,13 +46,21 @@ func (db *DB) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	switch {
-	case found == m.latest():
-		return nil
-	case db.Postgres():
-		return db.changeSchema(ctx, func(tx *sql.Tx) error { return m.upgrade(ctx, tx) })
+	alone := db.transact
+	if db.Postgres() {
+		alone = db.changeSchema
 	}
-	return db.transact(ctx, func(tx *sql.Tx) error { return m.upgrade(ctx, tx) })
+	for done := found == m.latest(); !done; {
+		err := alone(ctx, func(tx *sql.Tx) (err error) {
+			done, err = m.upgrade(ctx, tx)
+			return err
+		})
+		if err != nil && !Deadlocked(err) {
+			return err
+		}
+		done = done && err == nil
+	}
+	return nil
 }
 
 func (m migrator) latest() versions { return versions{len(m.files), len(m.river.AllVersions())} }
@@ -79,39 +87,35 @@ func (m migrator) applied(ctx context.Context, c Conn) (found versions, err erro
 	return found, nil
 }
 
-// upgrade runs while tx keeps other processes out. One of them may have done the work already.
-func (m migrator) upgrade(ctx context.Context, tx *sql.Tx) error {
+// upgrade takes one step while tx keeps other processes out, and reports whether it was the last.
+func (m migrator) upgrade(ctx context.Context, tx *sql.Tx) (done bool, err error) {
 	found, err := m.applied(ctx, m.db.In(tx))
 	if err != nil {
-		return err
+		return false, err
 	}
-	if err := m.upgradeRiver(ctx, tx); err != nil {
-		return err
+	var options rivermigrate.MigrateOpts
+	if m.db.Postgres() {
+		// River adds an enum value that must be committed before its next migration uses it.
+		options.MaxSteps = 1
+		if err := m.db.createSchema(ctx, tx); err != nil {
+			return false, err
+		}
+	}
+	result, err := m.river.MigrateTx(ctx, tx, rivermigrate.DirectionUp, &options) //nolint:staticcheck // deprecated because of that enum
+	if err != nil || m.db.Postgres() && len(result.Versions) > 0 {
+		return false, err
 	}
 	for version := found.ours + 1; version <= len(m.files); version++ {
 		statements, err := migrations.ReadFile(m.files[version-1])
 		if err != nil {
-			return err
+			return false, err
 		}
 		if _, err := tx.ExecContext(ctx, string(statements)); err != nil {
-			return fmt.Errorf("migrating to version %d: %w", version, err)
+			return false, fmt.Errorf("migrating to version %d: %w", version, err)
 		}
 		if _, err := m.db.In(tx).Exec(ctx, `INSERT INTO jobs_migrations (version) VALUES ($1)`, version); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
-}
-
-func (m migrator) upgradeRiver(ctx context.Context, tx *sql.Tx) error {
-	if !m.db.Postgres() {
-		_, err := m.river.MigrateTx(ctx, tx, rivermigrate.DirectionUp, nil) //nolint:staticcheck // deprecated for PostgreSQL's sake; on SQLite tx is the lock
-		return err
-	}
-	if err := m.db.createSchema(ctx); err != nil {
-		return err
-	}
-	// River adds an enum value that must be committed before its next migration uses it.
-	_, err := m.river.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	return err
+	return true, nil
 }

@@ -41,14 +41,26 @@ func (db *DB) missingMonths(ctx context.Context, c Conn, first time.Time) (missi
 	return missing, err
 }
 
-// Partition sees that history has partitions for this month and the next two.
-// It asks the database once a month, and again after [DB.DoubtPartitions].
+// Partition makes sure that history has partitions for this month and the next two.
+// It asks the database once a month, and again after [DB.RecheckPartitions].
 func (db *DB) Partition(ctx context.Context, now time.Time) error {
 	first := monthOf(now)
 	if !db.Postgres() || db.partitioned.Load() == first.Unix() {
 		return nil
 	}
-	err := db.changeSchema(ctx, func(tx *sql.Tx) error {
+	// Looking first avoids the lock, which a frozen process may hold.
+	missing, err := db.missingMonths(ctx, db.Reader(), first)
+	if err == nil && len(missing) > 0 {
+		err = db.addPartitions(ctx, first)
+	}
+	if err == nil {
+		db.partitioned.Store(first.Unix())
+	}
+	return err
+}
+
+func (db *DB) addPartitions(ctx context.Context, first time.Time) error {
+	return db.changeSchema(ctx, func(tx *sql.Tx) error {
 		missing, err := db.missingMonths(ctx, db.In(tx), first)
 		if err != nil {
 			return err
@@ -61,14 +73,10 @@ func (db *DB) Partition(ctx context.Context, now time.Time) error {
 		}
 		return nil
 	})
-	if err == nil {
-		db.partitioned.Store(first.Unix())
-	}
-	return err
 }
 
-// DoubtPartitions makes the next [DB.Partition] look again.
-func (db *DB) DoubtPartitions() { db.partitioned.Store(0) }
+// RecheckPartitions makes the next [DB.Partition] look again.
+func (db *DB) RecheckPartitions() { db.partitioned.Store(0) }
 
 // DropPartitions drops the partitions of months that ended by the cutoff.
 func (db *DB) DropPartitions(ctx context.Context, cutoff time.Time) error {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,8 +24,6 @@ const (
 	schemaMark = "made by the rcf jobs library"
 
 	defaultConnections = 6 // in each of the two pools
-	// A migration holds its lock on one connection and works on another.
-	fewestConnections = 2
 )
 
 // River adds its topics to the name, within PostgreSQL's 63 bytes.
@@ -45,22 +45,22 @@ func connectPostgres(location, schema string) (*DB, error) {
 		return nil, fmt.Errorf("%w: the URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded and any files that it names readable", ErrLocation)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
-	working := sql.OpenDB(workConnector{stdlib.GetConnector(*config.ConnConfig)})
+	db := &DB{Schema: schema, parameters: slices.Sorted(maps.Keys(config.ConnConfig.RuntimeParams))}
+	db.working = sql.OpenDB(workConnector{stdlib.GetConnector(*config.ConnConfig, stdlib.OptionBeforeConnect(db.avoidNamedStatements))})
 	if !strings.Contains(location, "default_query_exec_mode") {
-		// A queue's tables swing from empty to huge. A plan cached while they were empty would
-		// scan them whole for every batch.
+		// A plan cached while the tables were empty would scan all of them once they are full.
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	connections := defaultConnections
 	if strings.Contains(location, "pool_max_conns") {
-		connections = max(int(config.MaxConns), fewestConnections)
+		connections = int(config.MaxConns)
 	}
 	listeners, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, Scrub(err)
 	}
 	pool := stdlib.OpenDB(*config.ConnConfig)
-	for _, each := range []*sql.DB{pool, working} {
+	for _, each := range []*sql.DB{pool, db.working} {
 		each.SetMaxOpenConns(connections)
 		each.SetMaxIdleConns(connections)
 		each.SetConnMaxIdleTime(time.Minute)
@@ -68,11 +68,34 @@ func connectPostgres(location, schema string) (*DB, error) {
 	driver := riverdatabasesql.NewWithPgxListener(pool, listeners)
 	// Tables are named in full because a caller's transaction has its own search path.
 	prefix := ` "` + schema + `".`
-	return &DB{
-		Pool: pool, Schema: schema, readers: pool, release: listeners.Close,
-		working: working, river: driver, listening: driver,
-		qualify: strings.NewReplacer(" jobs_", prefix+"jobs_", " river_", prefix+"river_"),
-	}, nil
+	db.Pool, db.readers, db.release, db.river, db.listening = pool, pool, listeners.Close, driver, driver
+	db.qualify = strings.NewReplacer(" jobs_", prefix+"jobs_", " river_", prefix+"river_")
+	return db, nil
+}
+
+// findPooler notes whether a pooler such as PgBouncer is in between. A pooler gives each client
+// a made-up process id when it connects.
+func (db *DB) findPooler(ctx context.Context) error {
+	conn, err := db.Pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(raw any) error {
+		client := raw.(*stdlib.Conn).Conn()
+		var server uint32
+		err := client.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&server)
+		db.pooled = server != client.PgConn().PID()
+		return err
+	})
+}
+
+// avoidNamedStatements is for poolers, which may run each transaction on a different server connection.
+func (db *DB) avoidNamedStatements(_ context.Context, config *pgx.ConnConfig) error {
+	if db.pooled && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return nil
 }
 
 func (db *DB) quotedSchema() string { return pgx.Identifier{db.Schema}.Sanitize() }
@@ -89,8 +112,11 @@ func (db *DB) Scoped(ctx context.Context) bool {
 // changeSchema runs do while no other process changes this schema's tables.
 func (db *DB) changeSchema(ctx context.Context, do func(*sql.Tx) error) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)), set_config('search_path', $2, true)`,
-			"rcf jobs "+db.Schema, db.quotedSchema())
+		_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "rcf jobs "+db.Schema)
+		if err == nil {
+			// Set after the wait, as whoever had the lock may have created the schema.
+			_, err = tx.ExecContext(ctx, `SET LOCAL search_path = `+db.quotedSchema())
+		}
 		if err != nil {
 			return err
 		}
@@ -99,12 +125,12 @@ func (db *DB) changeSchema(ctx context.Context, do func(*sql.Tx) error) error {
 }
 
 // createSchema looks first, because IF NOT EXISTS needs the right to create even a schema that exists.
-func (db *DB) createSchema(ctx context.Context) error {
-	exists, err := Value[bool](ctx, db.Reader(), `SELECT true FROM pg_namespace WHERE nspname = $1`, db.Schema)
+func (db *DB) createSchema(ctx context.Context, tx *sql.Tx) error {
+	exists, err := Value[bool](ctx, db.In(tx), `SELECT true FROM pg_namespace WHERE nspname = $1`, db.Schema)
 	if err != nil || exists {
 		return err
 	}
-	_, err = db.Pool.ExecContext(ctx, fmt.Sprintf(`CREATE SCHEMA %s; COMMENT ON SCHEMA %[1]s IS '%s'`, db.quotedSchema(), schemaMark))
+	_, err = tx.ExecContext(ctx, fmt.Sprintf(`CREATE SCHEMA %s; COMMENT ON SCHEMA %[1]s IS '%s'`, db.quotedSchema(), schemaMark))
 	return err
 }
 
@@ -125,7 +151,7 @@ func DropSchema(ctx context.Context, location, schema string) error {
 			return err
 		}
 		if marks[0] != schemaMark {
-			return fmt.Errorf("%w: the schema %s was not made by this library, so it stays", ErrLocation, schema)
+			return fmt.Errorf("%w: the schema %s was not made by this library, so it was not dropped", ErrLocation, schema)
 		}
 		_, err = tx.ExecContext(ctx, `DROP SCHEMA `+db.quotedSchema()+` CASCADE`)
 		return err

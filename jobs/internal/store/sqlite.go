@@ -41,7 +41,10 @@ func connectSQLite(path string) (*DB, error) {
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)", busyTimeout.Milliseconds()),
 	}
-	db := &DB{qualify: strings.NewReplacer()}
+	db := &DB{qualify: strings.NewReplacer(), path: path}
+	if db.file, err = os.Stat(path); err != nil {
+		return nil, err
+	}
 	if db.Pool, err = sql.Open("sqlite", source.String()); err != nil {
 		return nil, err
 	}
@@ -52,6 +55,19 @@ func connectSQLite(path string) (*DB, error) {
 	db.readers.SetMaxOpenConns(4)
 	db.working, db.river, db.listening = db.Pool, riversqlite.New(db.Pool), riversqlite.New(db.readers)
 	return db, nil
+}
+
+// CheckFile returns [ErrGone] if the SQLite file has been deleted or replaced. SQLite itself
+// would keep writing to the old one, which no other process can open.
+func (db *DB) CheckFile() error {
+	if db.Postgres() {
+		return nil
+	}
+	now, err := os.Stat(db.path)
+	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(db.file, now) {
+		return ErrGone
+	}
+	return nil
 }
 
 // useWAL lets readers work beside the writer. SQLite's busy timeout does not cover this
@@ -66,7 +82,7 @@ func (db *DB) useWAL(ctx context.Context) error {
 	}
 }
 
-// Backup writes a snapshot of an SQLite database to a new file, whole or not at all.
+// Backup writes a snapshot of an SQLite database to a new file, completely or not at all.
 func (db *DB) Backup(ctx context.Context, path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return &os.PathError{Op: "back up to", Path: path, Err: os.ErrExist}

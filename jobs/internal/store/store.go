@@ -1,5 +1,5 @@
 // Package store hides the differences between SQLite and PostgreSQL from the jobs library:
-// connecting, migrating, partitions, backups and the few places where their SQL parts ways.
+// connecting, migrating, partitions, backups and the few places where their SQL differs.
 //
 //	db, err := store.Open(ctx, "queue.db", "")
 //	names, err := store.Column[string](ctx, db.Reader(), `SELECT name FROM jobs_definitions`)
@@ -13,6 +13,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 
@@ -34,6 +35,13 @@ type DB struct {
 	wake             chan struct{}
 	wakeable         atomic.Bool
 
+	// pooled is set if a connection pooler is in between. parameters are the URL's settings for the server.
+	pooled     bool
+	parameters []string
+	// path and file are the SQLite file as it was opened.
+	path string
+	file os.FileInfo
+
 	qualify *strings.Replacer
 	release func()
 	// partitioned is the month whose partitions were last found in place.
@@ -47,10 +55,19 @@ func Open(ctx context.Context, location, schema string) (*DB, error) {
 		return nil, err
 	}
 	db.wake = make(chan struct{}, 1)
-	if err := db.migrate(ctx); err != nil {
+	if db.Postgres() {
+		err = db.findPooler(ctx)
+	}
+	if err == nil {
+		err = db.migrate(ctx)
+	}
+	if err != nil {
 		_ = db.Close()
 		if !db.Postgres() {
 			return nil, fmt.Errorf("%s: %w", location, err)
+		}
+		if name := refusedParameter(err, db.parameters); name != "" {
+			return nil, fmt.Errorf("%w: the server does not accept the URL's parameter %q; remove it from the URL%s", ErrLocation, name, parameterAdvice(name))
 		}
 		if isDenied(err) {
 			return nil, fmt.Errorf("the URL's role may not create or use the schema %s; GRANT CREATE ON DATABASE to it, or give it that schema", db.Schema)
@@ -65,7 +82,7 @@ func connect(location, schema string) (*DB, error) {
 	case IsPostgres(location):
 		return connectPostgres(location, schema)
 	case strings.Contains(location, "://"), strings.HasPrefix(location, "postgres:"), strings.HasPrefix(location, "postgresql:"), strings.Contains(location, "password="):
-		// Taken for a path, this would put a password into a file's name.
+		// Used as a path, this would put a password in a file name.
 		return nil, fmt.Errorf("%w: it must be a file's path, or a URL that starts with postgres://", ErrLocation)
 	}
 	return connectSQLite(location)
@@ -89,13 +106,26 @@ func (db *DB) Reader() Conn { return Conn{db, db.readers} }
 func (db *DB) In(tx *sql.Tx) Conn { return Conn{db, tx} }
 
 // Begin starts a transaction. On SQLite it holds the write lock from the start.
-func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.Pool) }
+func (db *DB) Begin(ctx context.Context) (*sql.Tx, error) {
+	tx, err := db.begin(ctx, db.Pool)
+	if err != nil || !db.Postgres() {
+		return tx, err
+	}
+	if _, err := tx.ExecContext(ctx, releaseLocks); err != nil {
+		_ = tx.Rollback()
+		return nil, Scrub(err)
+	}
+	return tx, nil
+}
 
 // BeginWork is [DB.Begin] for a transaction that adds or moves a batch of runs.
 // Its statements must find each row through an index.
 func (db *DB) BeginWork(ctx context.Context) (*sql.Tx, error) { return db.begin(ctx, db.working) }
 
 func (db *DB) begin(ctx context.Context, pool *sql.DB) (*sql.Tx, error) {
+	if err := db.CheckFile(); err != nil {
+		return nil, err
+	}
 	var options sql.TxOptions
 	if db.Postgres() {
 		options.Isolation = sql.LevelReadCommitted

@@ -3,20 +3,23 @@ package store
 import (
 	"context"
 	"database/sql/driver"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// beginWork leaves the planner only index scans. A queue swings from empty to huge faster than
-// its statistics follow, and a plan that trusts them sorts or scans all of it for every batch.
-// With that choice gone, plans are also safe to cache. The settings end with the transaction,
-// so they cannot leak through a connection pooler.
+// releaseLocks has the server end the transaction of a client that is frozen or cut off, whether
+// the server is waiting to read or to write. Otherwise its locks would block every other worker.
+const releaseLocks = `SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL tcp_user_timeout = '10s'`
+
+// beginWork allows the planner only index scans. A queue grows from empty to huge faster than
+// its statistics are updated, and a plan based on them would sort or scan all of it for every
+// batch. It also makes plans safe to cache. The settings end with the transaction, so they
+// cannot leak through a connection pooler.
 const beginWork = `BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
 SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
-SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan`
+SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; ` + releaseLocks
 
 type workConnector struct{ driver.Connector }
 
@@ -36,18 +39,12 @@ func (c workConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, e
 }
 
 // CheckNamedValue turns River's arrays into their text, which pgx then sends as it is.
-// Left to itself, pgx parses that text back, at twice the cost of the insert.
+// Otherwise pgx parses that text back, at twice the cost of the insert.
 func (workConn) CheckNamedValue(arg *driver.NamedValue) (err error) {
 	if valuer, ok := arg.Value.(driver.Valuer); ok {
 		arg.Value, err = driver.DefaultParameterConverter.ConvertValue(valuer)
 	}
 	return err
-}
-
-// QueryContext gives the join in River's fetch the form of [DB.Matches]. River counts on its
-// finished jobs to keep the table's statistics up, and we delete ours.
-func (c workConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return c.Conn.QueryContext(ctx, strings.Replace(query, "river_job.id = locked_jobs.id", "river_job.id = ANY(ARRAY[locked_jobs.id])", 1), args)
 }
 
 type workTx struct {
