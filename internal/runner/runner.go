@@ -15,6 +15,7 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/journal"
+	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/runner/alert"
 	"github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/internal/runner/files"
@@ -88,6 +89,39 @@ func (r Runner) connect(ctx context.Context, need FileNeed) (operator ops.Operat
 	return operator, err
 }
 
+// warnOfOtherQueues warns if the database in use may not be the queue that the user has in mind.
+func (r Runner) warnOfOtherQueues(ctx context.Context, database string) {
+	if provider := r.Config.Provider; provider != config.OwnProvider && provider != "" {
+		r.Console.Warnf("rcf jobs uses a local queue with the limits of %s; nothing is sent to the real queue", provider)
+	}
+	if _, err := os.Stat(r.Config.SQLiteFile()); err != nil || !jobs.IsPostgres(database) {
+		return
+	}
+	unfinished, err := countUnfinished(ctx, r.Config.SQLiteFile())
+	switch {
+	case err != nil:
+		r.Console.Warnf("cannot tell whether runs still wait in %s: %v", config.SQLitePath, err)
+	case unfinished > 0:
+		r.Console.Warnf("%d unfinished run(s) in %s will not run while %s is set; unset it to list, run or cancel them, or delete that file",
+			unfinished, config.SQLitePath, config.URLVariable)
+	}
+}
+
+func countUnfinished(ctx context.Context, file string) (unfinished int64, err error) {
+	client, err := jobs.Open(ctx, jobs.Config{Database: file})
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	counts, err := client.Counts(ctx)
+	for _, count := range counts {
+		if !slices.Contains([]jobs.State{jobs.Completed, jobs.Failed, jobs.Cancelled, jobs.Expired}, count.State) {
+			unfinished += count.Runs
+		}
+	}
+	return unfinished, err
+}
+
 // openQueue opens the project's database. It calls adjust to change the library's settings first.
 func (r Runner) openQueue(ctx context.Context, jobFiles []files.File, adjust func(*jobs.Config)) (*jobs.Client, error) {
 	settings, err := r.Config.Library(os.Getenv)
@@ -99,7 +133,7 @@ func (r Runner) openQueue(ctx context.Context, jobFiles []files.File, adjust fun
 		settings.Jobs = append(settings.Jobs, file.Job)
 	}
 	adjust(&settings)
-	if !config.IsPostgres(settings.Database) {
+	if !jobs.IsPostgres(settings.Database) {
 		store := journal.New(r.Config.Root)
 		store.Notify = func(message string) { r.Console.Notef("%s", message) }
 		if err := store.Prepare(ctx); err != nil {
@@ -109,6 +143,9 @@ func (r Runner) openQueue(ctx context.Context, jobFiles []files.File, adjust fun
 	client, err := jobs.Open(ctx, settings)
 	if bad, ok := errors.AsType[*jobs.DefinitionError](err); ok {
 		err = diag.Faults{{File: jobFiles[bad.Index].Path, Rule: "job", Message: bad.Err.Error()}}
+	}
+	if err == nil {
+		r.warnOfOtherQueues(ctx, settings.Database)
 	}
 	return client, err
 }
@@ -128,8 +165,10 @@ func (r Runner) loadJobFiles(ctx context.Context, output func(source, line strin
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, alert.VariablePrefix) || strings.HasPrefix(variable, httpapi.TokenVariable+"=")
 	})
-	url := strings.TrimSpace(os.Getenv(config.URLVariable))
-	return files.Load(ctx, files.Options{Root: r.Config.Root, Dir: r.Config.JobsPath(), Env: env, Output: output, Secret: url})
+	var secrets redact.Secrets
+	secrets.Add(os.Getenv(config.URLVariable), os.Getenv("PGPASSWORD"))
+	secrets.AddEnvironment(config.URLVariable + "=" + os.Getenv(config.URLVariable)) // its password, by itself
+	return files.Load(ctx, files.Options{Root: r.Config.Root, Dir: r.Config.JobsPath(), Env: env, Output: output, Secrets: &secrets})
 }
 
 // FileWarnings returns a job file's warnings, including settings that need a blueprint that is not applied.

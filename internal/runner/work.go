@@ -3,10 +3,12 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
 
+	"github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/internal/runner/httpapi"
 	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
@@ -61,11 +63,23 @@ func (r Runner) Work(ctx context.Context, options WorkOptions) error {
 		w.Console.Notef("the HTTP API is at http://%s", listener.Addr())
 	}
 	w.announce()
+	if !w.onPostgres {
+		go w.watchFile(ctx, client)
+	}
 	return w.run(ctx, client)
 }
 
 // A workerError is a failure after which the worker drains.
 type workerError struct{ error }
+
+// watchFile stops the worker if its SQLite file is deleted, so that a supervisor restarts it on the new one.
+func (w *worker) watchFile(ctx context.Context, client *jobs.Client) {
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		if _, err := client.Health(ctx); errors.Is(err, jobs.ErrDatabaseGone) {
+			w.stop(&workerError{fmt.Errorf("%s was deleted or replaced, so the worker has stopped; start it again", config.SQLitePath)})
+		}
+	}
+}
 
 func shutDown(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)

@@ -26,9 +26,9 @@ type worker struct {
 	options WorkOptions
 	stop    context.CancelCauseFunc
 
-	folder   *files.Folder
-	tally    httpapi.Tally
-	database string
+	folder     *files.Folder
+	tally      httpapi.Tally
+	onPostgres bool
 }
 
 // showsHandlerOutput defaults to off with jobs-recovery, which forbids job data in logs.
@@ -86,10 +86,7 @@ func (w *worker) listen() (net.Listener, error) {
 }
 
 func (w *worker) adjust(settings *jobs.Config) {
-	w.database = "SQLite in " + config.SQLitePath
-	if config.IsPostgres(settings.Database) {
-		w.database = "PostgreSQL"
-	}
+	w.onPostgres = jobs.IsPostgres(settings.Database)
 	settings.Concurrency = w.options.Concurrency
 	settings.OnEvent = func(event jobs.Event) {
 		// An event has only names, codes and numbers, so nothing in it needs escaping.
@@ -143,14 +140,15 @@ func (w *worker) sink(route alert.Route, subject string) jobs.AlertSink {
 }
 
 func (w *worker) announce() {
-	if provider := w.Config.Provider; provider != config.OwnProvider && provider != "" {
-		w.Console.Notef("rcf jobs uses a local queue with the limits of %s; nothing is sent to the real queue", provider)
-	}
 	if w.Config.Mode != config.InProcess {
 		w.Console.Notef("scheduler-mode is %s, so this worker does not fire cron jobs; an external scheduler must call %s", w.Config.Mode, w.Console.Command("jobs", "fire", "NAME"))
 	}
 	if !w.showsHandlerOutput() && w.options.HandlerOutput == nil {
 		w.Console.Notef("handler output is hidden because it may contain job data; --handler-output shows it")
 	}
-	w.Console.Notef("working %d job(s) on %s", len(w.folder.Files), w.database)
+	database := "SQLite in " + config.SQLitePath
+	if w.onPostgres {
+		database = "PostgreSQL"
+	}
+	w.Console.Notef("working %d job(s) on %s", len(w.folder.Files), database)
 }

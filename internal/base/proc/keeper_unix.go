@@ -36,6 +36,9 @@ type order struct {
 	Signal syscall.Signal
 	All    bool
 	Kill   bool
+	// SetsTimer has everything killed after Wait, unless that is zero.
+	SetsTimer bool
+	Wait      time.Duration
 }
 
 type launch struct {
@@ -59,6 +62,7 @@ type keeper struct {
 	// command is the id of the last one started, and of its session.
 	command int
 	running bool
+	timer   <-chan time.Time
 }
 
 func keep() error {
@@ -81,6 +85,10 @@ func keep() error {
 		select {
 		case <-k.deaths:
 			k.reap()
+		case <-k.timer:
+			if err := k.killAll(); err != nil {
+				return err
+			}
 		case next, open := <-orders:
 			if !open {
 				return k.killAll()
@@ -101,6 +109,10 @@ func (k *keeper) obey(o order) error {
 			return err
 		}
 		k.tell(news{Gone: true})
+	case o.SetsTimer:
+		if k.timer = nil; o.Wait > 0 {
+			k.timer = time.After(o.Wait)
+		}
 	case o.All:
 		if k.reap() || !seesEveryDescendant {
 			k.signalAll(o.Signal)
@@ -182,7 +194,7 @@ func (k *keeper) killAll() error {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	k.command = 0
+	k.command, k.timer = 0, nil
 	return nil
 }
 

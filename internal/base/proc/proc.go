@@ -167,6 +167,10 @@ func (c *Child) Signal(signal syscall.Signal) { c.tree.signal(signal, false) }
 // SignalAll sends a signal to the command and to each of its descendants.
 func (c *Child) SignalAll(signal syscall.Signal) { c.tree.signal(signal, true) }
 
+// KillAfter kills the command and its descendants after a while, even if this program is stopped
+// by then. A later call replaces it, and zero cancels it. It does nothing on Windows.
+func (c *Child) KillAfter(wait time.Duration) { c.tree.killAfter(wait) }
+
 // Processes lists the ids of those that still run: the command and its descendants.
 func (c *Child) Processes() []int { return c.tree.processes() }
 

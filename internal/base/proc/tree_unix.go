@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // A tree is a command and its descendants, which a keeper watches for us.
@@ -81,11 +82,15 @@ func (t *tree) listen(keeper *link) {
 	}
 }
 
-func (t *tree) signal(signal syscall.Signal, all bool) {
+func (t *tree) signal(signal syscall.Signal, all bool) { t.tell(order{Signal: signal, All: all}) }
+
+func (t *tree) killAfter(wait time.Duration) { t.tell(order{SetsTimer: true, Wait: wait}) }
+
+func (t *tree) tell(o order) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.keeper != nil {
-		_ = t.keeper.send(order{Signal: signal, All: all}) // listen notices a keeper that is gone
+		_ = t.keeper.send(o) // listen notices a keeper that is gone
 	}
 }
 

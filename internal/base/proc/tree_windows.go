@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -61,6 +62,8 @@ func (t *tree) signal(syscall.Signal, bool) {
 		_ = windows.TerminateJobObject(t.job, 1)
 	}
 }
+
+func (t *tree) killAfter(time.Duration) {}
 
 func (t *tree) processes() []int {
 	t.mu.Lock()

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -79,45 +81,14 @@ func runEnqueue(ctx context.Context, env *ui.Env, name string, options enqueueOp
 	})
 }
 
-type receiptsJSON struct {
-	Runs []ops.Receipt `json:"runs"`
-}
-
-func enqueueEach(ctx context.Context, env *ui.Env, name string, order ops.Order, file string) error {
-	const largestBatch = 64 << 20
-	raw, err := readFileOrStdin(env, file, largestBatch)
-	if err != nil {
-		return err
-	}
-	var inputs []json.RawMessage
-	for i, line := range bytes.Split(jsondoc.Text(raw), []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		doc, faults := jsondoc.Parse(file, line)
-		if faults != nil {
-			faults[0].Line, faults[0].Fix = i+1, faults[0].Fix+" (each line must be one complete JSON value)"
-			return faults
-		}
-		inputs = append(inputs, doc.Text)
-	}
-	return operate(ctx, env, runner.WithFiles, func(operator ops.Operator) error {
-		receipts, err := operator.EnqueueEach(ctx, name, order, inputs)
-		return printResult(env, receiptsJSON{receipts}, err, func(receiptsJSON) {
-			for _, receipt := range receipts {
-				env.Stdout.Linef("%s", receipt.JobID)
-			}
-		})
-	})
-}
-
 func readJobInput(env *ui.Env, typed string) (input json.RawMessage, err error) {
 	source, raw := "--input", []byte(typed)
 	if file, isFile := strings.CutPrefix(typed, "@"); isFile || typed == "-" {
-		source = file
-		if raw, err = readFileOrStdin(env, file, jsondoc.MaxSize); err != nil {
+		var content bytes.Buffer
+		if err := copyFileOrStdin(env, file, &content, jsondoc.MaxSize); err != nil {
 			return nil, err
 		}
+		source, raw = file, content.Bytes()
 	}
 	doc, faults := jsondoc.Parse(source, raw)
 	if faults != nil {
@@ -126,21 +97,24 @@ func readJobInput(env *ui.Env, typed string) (input json.RawMessage, err error) 
 	return json.RawMessage(jsondoc.Compact(jsondoc.Raw(doc.Text))), nil
 }
 
-func readFileOrStdin(env *ui.Env, name string, limit int) (raw []byte, err error) {
+func copyFileOrStdin(env *ui.Env, name string, to io.Writer, limit int64) (err error) {
 	file := env.Stdin
 	if name != "-" {
 		if file, err = os.Open(env.Folder.InputPath(name)); err == nil {
 			defer file.Close()
 		}
 	}
+	var size int64
 	if err == nil {
-		raw, err = io.ReadAll(io.LimitReader(file, int64(limit)+1))
+		size, err = io.Copy(to, io.LimitReader(file, limit+1))
 	}
 	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return err
 	case err != nil:
-		return nil, diag.Inputf("%v; name a file that can be read", err)
-	case len(raw) > limit:
-		return nil, diag.Inputf("%s is over %d MiB; split it", name, limit>>20)
+		return diag.Inputf("%v; name a file that can be read", err)
+	case size > limit:
+		return diag.Inputf("%s is over %d MiB; split it", name, limit>>20)
 	}
-	return raw, nil
+	return nil
 }

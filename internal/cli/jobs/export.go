@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcf/rcf/internal/base/atomicfile"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/runner/export"
 	"github.com/rcf/rcf/internal/runner/ops"
@@ -41,7 +40,7 @@ func newExportCommand(env *ui.Env) *cobra.Command {
 	flags.StringVar(&options.Image, "image", "", "a container `IMAGE` that has rcf, for kubernetes and github")
 	flags.StringVar(&options.Program, "program", "", "the `PATH` of rcf on the runner (default rcf; for systemd, this program)")
 	flags.StringVar(&options.Dir, "project-dir", "", "the project's `DIR` on the runner (default its working folder; for systemd, this project)")
-	flags.StringVar(&options.out, "out", "", "write the files in `DIR`, replacing any from an earlier export")
+	flags.StringVar(&options.out, "out", "", "write the files in `DIR`, and delete those of jobs that no longer have a schedule")
 	ui.BindJSON(cmd, env)
 	return cmd
 }
@@ -57,7 +56,11 @@ func runExport(ctx context.Context, env *ui.Env, target string, names []string, 
 	}
 	exported, err := ops.Operator{Config: r.Config, Files: jobFiles}.Export(target, names, options.Options)
 	if err == nil && options.out != "" {
-		err = writeExport(env.Folder.OutputPath(options.out), exported.Files)
+		var deleted []string
+		deleted, err = exported.WriteIn(env.Folder.OutputPath(options.out))
+		for _, name := range deleted {
+			exported.Notes = append(exported.Notes, "deleted "+filepath.Join(options.out, name)+", whose job no longer has a schedule; remove any installed copy too")
+		}
 	}
 	return printResult(env, exported, err, func(exported export.Export) {
 		for _, file := range exported.Files {
@@ -74,15 +77,6 @@ func runExport(ctx context.Context, env *ui.Env, target string, names []string, 
 			env.Notef("%s", note)
 		}
 	})
-}
-
-func writeExport(dir string, exported []export.File) error {
-	for _, file := range exported {
-		if err := atomicfile.WriteIn(dir, file.Name, []byte(file.Content)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func inexpressibleRefusal(env *ui.Env, e *export.InexpressibleError) error {

@@ -22,6 +22,9 @@ func newPurgeCommand(env *ui.Env) *cobra.Command {
 	return bindClear(env, clearOptions{purge: true, loses: "all of its runs, schedules and spend"}, &cobra.Command{
 		Use:   "purge WORKSPACE",
 		Short: "Delete everything that a workspace has in the queue",
+		Long: `Delete everything that a workspace has in the queue.
+
+Its cron jobs stay unscheduled even if their files remain. To schedule one again, use rcf jobs resume NAME.`,
 		Example: `  rcf jobs purge acme
   rcf jobs purge acme --yes`,
 	})

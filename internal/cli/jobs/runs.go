@@ -50,8 +50,10 @@ func runRuns(ctx context.Context, env *ui.Env, ids []string, query ops.Query) er
 			run, err := operator.Run(ctx, ids[0])
 			return printResult(env, run, err, func(run ops.Run) { printRun(env, run) })
 		}
-		page, err := operator.Runs(ctx, query)
-		return printResult(env, page, err, func(page ops.Page) { printRuns(env, page, query) })
+		if env.JSON {
+			return operator.WriteRuns(ctx, query, ops.NewRunList(env.Stdout))
+		}
+		return printRuns(ctx, env, operator, query)
 	})
 }
 
@@ -77,23 +79,26 @@ func completeRuns(env *ui.Env, states ...jobs.State) cobra.CompletionFunc {
 	}
 }
 
-func printRuns(env *ui.Env, page ops.Page, query ops.Query) {
-	if len(page.Runs) == 0 {
-		hint := ""
-		if query.Workspace == "" && !query.AllWorkspaces {
-			hint = "; to see a workspace's runs, pass --workspace or --all-workspaces"
-		}
-		env.Notef("no runs match%s", hint)
-		return
-	}
+func printRuns(ctx context.Context, env *ui.Env, operator ops.Operator, query ops.Query) error {
 	rows := [][]string{{"ID", "JOB", "STATE", "ATTEMPTS", "DUE", "CODE", "WORKSPACE"}}
-	for _, run := range page.Runs {
+	next, err := operator.Runs(ctx, query, func(run ops.Run) error {
 		rows = append(rows, []string{run.ID, run.Job, string(run.State), strconv.Itoa(run.Attempts), timeCell(run.DueAt), cmp.Or(run.Code, "-"), cmp.Or(run.Workspace, "-")})
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case len(rows) > 1:
+		env.Stdout.Table(rows)
+	case query.Workspace == "" && !query.AllWorkspaces:
+		env.Notef("no runs match; to see a workspace's runs, pass --workspace or --all-workspaces")
+	default:
+		env.Notef("no runs match")
 	}
-	env.Stdout.Table(rows)
-	if page.Next != "" {
-		env.Notef("there are older runs: --before %s", page.Next)
+	if next != "" {
+		env.Notef("there are older runs: --before %s", next)
 	}
+	return nil
 }
 
 func printRun(env *ui.Env, run ops.Run) {

@@ -36,7 +36,7 @@ func runSubject(ctx context.Context, env *ui.Env) error {
 		return err
 	}
 	name := "the jobs library on SQLite"
-	if config.IsPostgres(cfg.Database) {
+	if jobs.IsPostgres(cfg.Database) {
 		name = "the jobs library on PostgreSQL"
 	}
 	return subject.Serve(ctx, name, func(probe subject.Probe) (jobs.Config, error) {

@@ -60,6 +60,13 @@ func runWork(ctx context.Context, env *ui.Env, options runner.WorkOptions) error
 	// Otherwise SIGPIPE would kill the worker during an attempt when the reader of its log goes away.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	options.RunLog = env.Stdout
+	direct := env.Stderr
+	stderr := &backlog{to: direct}
+	env.Stderr = direct.Through(stderr)
+	defer func() {
+		stderr.flush(ctx)
+		env.Stderr = direct
+	}()
 	r, err := newRunner(ctx, env)
 	if err == nil {
 		err = r.Work(ctx, options)

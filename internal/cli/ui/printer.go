@@ -28,6 +28,9 @@ func newPrinter(file *os.File) *Printer {
 	return &Printer{file: file, IsTerminal: term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
 }
 
+// Through returns a printer like p that writes to w, which is expected to pass the text on to p.
+func (p *Printer) Through(w io.Writer) *Printer { return &Printer{file: w, IsTerminal: p.IsTerminal} }
+
 // Write passes bytes on unchanged. It is for text that is escaped already.
 func (p *Printer) Write(data []byte) (int, error) {
 	p.mu.Lock()

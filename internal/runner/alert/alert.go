@@ -1,9 +1,9 @@
 // Package alert sends failure alerts to a JSON webhook, such as Slack's, or to Telegram.
 //
-//	sink, err := alertsink.New(os.Getenv, "shop", alertsink.Route{TelegramTopic: 42})
+//	sink, err := alert.New(os.Getenv, "shop", alert.Route{TelegramTopic: 42})
 //
-// Addresses and tokens come from the environment. No error holds them, nor
-// anything that a server sent back but its status.
+// Addresses and tokens come from the environment. No error holds them. Of a
+// server's answer, an error has only the status, and Telegram's explanation.
 package alert
 
 import (
@@ -85,7 +85,7 @@ func (e environment) address(name string) (*url.URL, error) {
 	return address, nil
 }
 
-// describe words an alert as plain text.
+// describe formats an alert as plain text.
 func describe(project string, alert jobs.Alert) string {
 	verb := "has failed"
 	if alert.Reminder > 0 {

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	alertsink "github.com/rcf/rcf/internal/runner/alert"
+	"github.com/rcf/rcf/internal/runner/alert"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
-var alert = jobs.Alert{Job: "send_email", Failures: 3, Code: "timeout", RunID: "r1", OpenedAt: time.Date(2026, 3, 8, 7, 0, 0, 0, time.UTC)}
+var raised = jobs.Alert{Job: "send_email", Failures: 3, Code: "timeout", RunID: "r1", OpenedAt: time.Date(2026, 3, 8, 7, 0, 0, 0, time.UTC)}
 
 // everySink points all of the variables at one server, each with a secret.
 func everySink(server string) map[string]string {
@@ -28,12 +28,12 @@ func everySink(server string) map[string]string {
 	}
 }
 
-func send(ctx context.Context, env map[string]string, route alertsink.Route) error {
-	sink, err := alertsink.New(func(name string) string { return env[name] }, "<!channel> & co", route)
+func send(ctx context.Context, env map[string]string, route alert.Route) error {
+	sink, err := alert.New(func(name string) string { return env[name] }, "<!channel> & co", route)
 	if err != nil {
 		return err
 	}
-	return sink(ctx, alert)
+	return sink(ctx, raised)
 }
 
 func TestEachRouteSendsOneMessage(t *testing.T) {
@@ -44,12 +44,13 @@ func TestEachRouteSendsOneMessage(t *testing.T) {
 			`"jobId":"r1","failures":3,"terminalErrorCode":"timeout","openedAt":"2026-03-08T07:00:00Z","reminder":0}`
 	)
 	for _, c := range []struct {
-		route             alertsink.Route
+		route             alert.Route
 		unset, path, body string
 	}{
 		{path: "/default/s3cret", body: webhook},
-		{route: alertsink.Route{Webhook: "on-call"}, path: "/on-call/s3cret", body: webhook},
-		{route: alertsink.Route{TelegramTopic: 42}, path: "/bot1:s3cret/sendMessage", body: `{"chat_id":"-100","message_thread_id":42,` + telegram},
+		{route: alert.Route{Webhook: "on-call"}, path: "/on-call/s3cret", body: webhook},
+		{route: alert.Route{TelegramTopic: 42}, path: "/bot1:s3cret/sendMessage", body: `{"chat_id":"-100","message_thread_id":42,` + telegram},
+		{route: alert.Route{TelegramTopic: 1}, path: "/bot1:s3cret/sendMessage", body: `{"chat_id":"-100",` + telegram},
 		{unset: "RCF_ALERT_WEBHOOK_URL", path: "/bot1:s3cret/sendMessage", body: `{"chat_id":"-100",` + telegram},
 	} {
 		var got []string
@@ -91,7 +92,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			t.Cleanup(cancel)
 			ctx = expired
 		}
-		for _, route := range []alertsink.Route{{}, {TelegramTopic: 42}} {
+		for _, route := range []alert.Route{{}, {TelegramTopic: 42}} {
 			err := send(ctx, everySink(server), route)
 			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") || strings.Contains(err.Error(), "127.0.0.1") {
 				t.Errorf("%+v: got %v, want only %q", route, err, want)
@@ -100,14 +101,28 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	}
 }
 
+func TestTelegramsAnswerIsUsed(t *testing.T) {
+	answers := make(chan string, 2)
+	answers <- `{"ok": false, "description": "Too Many Requests", "parameters": {"retry_after": 1}}`
+	answers <- `{"ok": false, "description": "slow down, 1:s3cret", "parameters": {"retry_after": 600}}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, <-answers, http.StatusTooManyRequests) }))
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	const want = "Telegram answered 429 Too Many Requests: slow down, *** (it asked for a wait of 10m0s)"
+	if err := send(ctx, everySink(server.URL), alert.Route{TelegramTopic: 42}); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAMissingVariableIsNamed(t *testing.T) {
 	env := map[string]string{"RCF_ALERT_TELEGRAM_CHAT": "-100"}
-	for route, want := range map[alertsink.Route]string{
+	for route, want := range map[alert.Route]string{
 		{}:                   "neither RCF_ALERT_WEBHOOK_URL nor RCF_ALERT_TELEGRAM_TOKEN is set",
 		{Webhook: "billing"}: "RCF_ALERT_WEBHOOK_URL_BILLING is not set",
 		{TelegramTopic: 1}:   "RCF_ALERT_TELEGRAM_TOKEN is not set",
 	} {
-		if _, err := alertsink.New(func(name string) string { return env[name] }, "shop", route); err == nil || err.Error() != want {
+		if _, err := alert.New(func(name string) string { return env[name] }, "shop", route); err == nil || err.Error() != want {
 			t.Errorf("%+v: got %v", route, err)
 		}
 	}

@@ -1,6 +1,6 @@
 // Package config reads the settings of rcf jobs from the blueprints that a project has applied.
 //
-//	config, err := jobconfig.Read(p)
+//	config, err := config.Read(p)
 //
 // A blueprint is known by the capability that it provides, so a fork of a shelf
 // blueprint configures rcf jobs as the original does.

@@ -15,7 +15,7 @@ import (
 	"github.com/rcf/rcf/internal/apply"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
-	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
@@ -51,13 +51,13 @@ func applied(t *testing.T, answers map[string]string, slugs string) (*project.Pr
 	return p, parameters
 }
 
-func read(t *testing.T, p *project.Project) (*jobconfig.Config, jobs.Config) {
+func read(t *testing.T, p *project.Project) (*config.Config, jobs.Config) {
 	t.Helper()
-	config, err := jobconfig.Read(p)
+	cfg, err := config.Read(p)
 	testenv.Must(t, err)
-	library, err := config.Library(func(string) string { return "" })
+	library, err := cfg.Library(func(string) string { return "" })
 	testenv.Must(t, err)
-	return config, library
+	return cfg, library
 }
 
 func TestEveryParameterTakesEffect(t *testing.T) {
@@ -71,7 +71,7 @@ func TestEveryParameterTakesEffect(t *testing.T) {
 	if diff := cmp.Diff(slices.Sorted(slices.Values(parameters)), slices.Sorted(maps.Keys(answers))); diff != "" {
 		t.Errorf("the shelf asks other parameters: %s", diff)
 	}
-	config, library := read(t, p)
+	cfg, library := read(t, p)
 	if diff := cmp.Diff(jobs.Config{
 		Database: filepath.Join(p.Root, ".rcf", "jobs.db"),
 		Retry:    jobs.RetryPolicy{MaxAttempts: 7, Backoff: jobs.Linear}, Timeout: 2500 * time.Millisecond,
@@ -83,8 +83,8 @@ func TestEveryParameterTakesEffect(t *testing.T) {
 	}, library); diff != "" {
 		t.Error(diff)
 	}
-	if config.JobsPath() != filepath.Join(p.Root, "src", "tasks") || config.Surface != jobconfig.NoSurface || config.FireTolerance() != 1500*time.Millisecond {
-		t.Errorf("got %+v, with jobs in %s", config, config.JobsPath())
+	if cfg.JobsPath() != filepath.Join(p.Root, "src", "tasks") || cfg.Surface != config.NoSurface || cfg.FireTolerance() != 1500*time.Millisecond {
+		t.Errorf("got %+v, with jobs in %s", cfg, cfg.JobsPath())
 	}
 }
 

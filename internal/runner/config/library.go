@@ -25,7 +25,7 @@ const OwnProvider = "messaging-queue-sql"
 // Library returns the settings of the jobs library, with no jobs and no alert sink.
 func (c *Config) Library(getenv func(string) string) (jobs.Config, error) {
 	config := jobs.Config{
-		Database: filepath.Join(c.Root, filepath.FromSlash(SQLitePath)),
+		Database: c.SQLiteFile(),
 		Retry:    c.Retry.Library(),
 		Timeout:  span(c.TimeoutMs, time.Millisecond),
 		Limits: jobs.Limits{
@@ -53,8 +53,8 @@ func (c *Config) Library(getenv func(string) string) (jobs.Config, error) {
 		}
 	}
 	if address := strings.TrimSpace(getenv(URLVariable)); address != "" {
-		// The library would take anything else for the name of a file, password and all.
-		if !IsPostgres(address) {
+		// The library would treat anything else as a file name, including its password.
+		if !jobs.IsPostgres(address) {
 			return config, diag.InputError(URLVariable + " does not start with postgres://; correct it, or unset it to use SQLite")
 		}
 		config.Database, config.Schema = address, strings.TrimSpace(getenv(SchemaVariable))
@@ -62,10 +62,8 @@ func (c *Config) Library(getenv func(string) string) (jobs.Config, error) {
 	return config, nil
 }
 
-// IsPostgres reports whether a database is a server's URL rather than a file.
-func IsPostgres(database string) bool {
-	return strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://")
-}
+// SQLiteFile is [SQLitePath] as a path that can be opened.
+func (c *Config) SQLiteFile() string { return filepath.Join(c.Root, filepath.FromSlash(SQLitePath)) }
 
 // FireTolerance is how long after its slot a cron run may start.
 func (c *Config) FireTolerance() time.Duration { return span(c.FireToleranceMs, time.Millisecond) }

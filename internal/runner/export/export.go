@@ -1,8 +1,8 @@
-// Package export writes the configuration that has an outside runner fire a project's cron jobs.
+// Package export writes the configuration with which an external scheduler fires a project's cron jobs.
 //
-//	export, err := jobexport.For("systemd", definitions, jobexport.Options{Project: "shop"})
+//	export, err := export.For("systemd", definitions, export.Options{Project: "shop"})
 //
-// Runners read cron differently, so a schedule is never copied: it is spelt anew
+// Runners read cron differently, so a schedule is never copied: it is written again
 // from the minutes, hours and days that it means.
 package export
 
@@ -23,7 +23,10 @@ import (
 
 // Options describe the project as the runner will find it.
 type Options struct {
-	Project string
+	// Project is its name, and Root its folder on this machine.
+	Project, Root string
+	// Scheduled names all of its cron jobs, whether or not they are being exported.
+	Scheduled []string
 	// Program is how the runner calls rcf; empty means rcf. Dir is the project's folder, if it does not start there.
 	Program, Dir string
 	// Image is a container image that has rcf.
@@ -32,12 +35,16 @@ type Options struct {
 	CatchUp   bool
 	Tolerance time.Duration
 	Now       time.Time
+
+	runner string
 }
 
 // An Export is the files for one runner, and what their user should know.
 type Export struct {
 	Files []File   `json:"files"`
 	Notes []string `json:"notes"`
+
+	options Options
 }
 
 // A File has a name without a folder.
@@ -81,6 +88,11 @@ func For(name string, definitions []jobs.Job, options Options) (Export, error) {
 	if !isKnown {
 		return Export{}, diag.Inputf("unknown runner %q; %s", name, diag.Suggest(name, Runners(), "use "+strings.Join(Runners(), ", ")))
 	}
+	if options.runner = name; name == "systemd" {
+		if err := options.resolveForSystemd(); err != nil {
+			return Export{}, err
+		}
+	}
 	for _, text := range []string{options.Program, options.Dir, options.Image} {
 		if strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(text, "${{") {
 			return Export{}, diag.Inputf("%q cannot go in a runner's configuration; leave out control characters and ${{", text)
@@ -106,9 +118,32 @@ func For(name string, definitions []jobs.Job, options Options) (Export, error) {
 	case refusal.Reasons != nil:
 		return Export{}, refusal
 	case schedules == nil:
-		return Export{Notes: []string{"no job has a cron schedule, so there is nothing to export"}}, nil
+		return Export{Notes: []string{"no job has a cron schedule, so there is nothing to export"}, options: options}, nil
 	}
-	return target.write(schedules, options), nil
+	exported := target.write(schedules, options)
+	exported.options = options
+	return exported, nil
+}
+
+func jobNames(schedules []schedule) []string {
+	names := make([]string, len(schedules))
+	for i, s := range schedules {
+		names[i] = s.job.Name
+	}
+	return names
+}
+
+// selection is a part of a file name that tells an export of some jobs from that of others, or of all.
+func (o Options) selection(schedules []schedule) string {
+	names := jobNames(schedules)
+	switch {
+	case len(names) >= len(o.Scheduled):
+		return ""
+	case len(names) == 1 && plain(names[0]) == names[0]:
+		return "." + names[0]
+	}
+	digest := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(names)), " ")))
+	return fmt.Sprintf(".%s.%x", plain(names[0]), digest[:4])
 }
 
 // fire is the command that a runner runs at each slot.
@@ -120,8 +155,8 @@ func (o Options) fire(s schedule) []string {
 	return append(words, "jobs", "fire", s.job.Name)
 }
 
-// label makes a name that every runner takes: a DNS label of at most 52 characters, which is a CronJob's limit.
-// Job names that it has to change get a digest, and so stay apart.
+// label makes a name that every runner accepts: a DNS label of at most 52 characters, which is a CronJob's limit.
+// Job names that it has to change get a digest, so they stay distinct.
 func (o Options) label(s schedule) string {
 	const longest, longestProject, digestLength = 52, 20, 8
 	label := o.projectLabel(longestProject) + "-" + plain(s.job.Name)
@@ -141,5 +176,5 @@ func plain(name string) string {
 	return strings.Join(words, "-")
 }
 
-// quote spells a value for YAML, of which JSON is a part.
+// quote formats a value for YAML, of which JSON is a part.
 func quote[T string | []string](value T) string { return string(jsondoc.Compact(value)) }

@@ -16,14 +16,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rcf/rcf/internal/base/diag"
-	jobexport "github.com/rcf/rcf/internal/runner/export"
+	"github.com/rcf/rcf/internal/runner/export"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
 var (
 	start   = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	options = jobexport.Options{Project: "Shop", Tolerance: 30 * time.Second, Now: start}
+	options = export.Options{Project: "Shop", Tolerance: 30 * time.Second, Now: start}
 )
 
 const comparedSlots = 40
@@ -64,9 +64,9 @@ func requireSlots(t *testing.T, job jobs.Job, exported string, got []time.Time) 
 	}
 }
 
-func export(t *testing.T, runner string, options jobexport.Options, definitions ...jobs.Job) jobexport.Export {
+func mustExport(t *testing.T, runner string, options export.Options, definitions ...jobs.Job) export.Export {
 	t.Helper()
-	exported, err := jobexport.For(runner, definitions, options)
+	exported, err := export.For(runner, definitions, options)
 	testenv.Must(t, err)
 	return exported
 }
@@ -139,8 +139,8 @@ func TestCrontabsKeepTheirSlots(t *testing.T) {
 				if runner != "wrangler" {
 					job.Zone = "Asia/Kolkata"
 				}
-				exported, err := jobexport.For(runner, []jobs.Job{job}, options)
-				if _, refused := errors.AsType[*jobexport.InexpressibleError](err); refused {
+				exported, err := export.For(runner, []jobs.Job{job}, options)
+				if _, refused := errors.AsType[*export.InexpressibleError](err); refused {
 					continue
 				}
 				testenv.Must(t, err)
@@ -168,8 +168,8 @@ func TestRefusesWhatARunnerCannotKeep(t *testing.T) {
 		{"github", "0 9 * * *", "Asia/Tokyo", "cannot tell it from fine"},
 		{"wrangler", "0 9 * * *", "Europe/Paris", "UTC only"},
 	} {
-		_, err := jobexport.For(c.runner, []jobs.Job{fine, {Name: "odd", Cron: c.cron, Zone: c.zone}}, options)
-		refusal, ok := errors.AsType[*jobexport.InexpressibleError](err)
+		_, err := export.For(c.runner, []jobs.Job{fine, {Name: "odd", Cron: c.cron, Zone: c.zone}}, options)
+		refusal, ok := errors.AsType[*export.InexpressibleError](err)
 		if !ok || !strings.Contains(refusal.Reasons[0], c.reason) || !slices.Equal(refusal.Others, []string{"fine"}) {
 			t.Errorf("%v: got %#v", c, err)
 		}
@@ -184,7 +184,7 @@ func TestNamesAreDistinctDNSLabels(t *testing.T) {
 	label, seen := regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,50}[a-z0-9])?$`), map[string]bool{}
 	named := options
 	named.Project = "Café: the «shop» of a very long name"
-	for manifest := range strings.SplitSeq(export(t, "kubernetes", named, definitions...).Files[0].Content, "---\n") {
+	for manifest := range strings.SplitSeq(mustExport(t, "kubernetes", named, definitions...).Files[0].Content, "---\n") {
 		name := fromYAML[cronJob](t, manifest).Metadata.Name
 		if !label.MatchString(name) || seen[name] {
 			t.Errorf("%q is not a new label", name)
@@ -201,19 +201,19 @@ func TestPathsStayText(t *testing.T) {
 	odd.Dir = `/srv/it's "$(HOME)" #1: 100%`
 	want := []string{"rcf", "-C", odd.Dir, "jobs", "fire", "job"}
 
-	steps := fromYAML[workflow](t, export(t, "github", odd, job).Files[0].Content).Jobs["fire-shop-job"].Steps
+	steps := fromYAML[workflow](t, mustExport(t, "github", odd, job).Files[0].Content).Jobs["fire-shop-job"].Steps
 	if got, _ := shellquote.Split(steps[len(steps)-1].Run); !slices.Equal(got, want) {
 		t.Errorf("GitHub runs %q", got)
 	}
 	want[2] = `/srv/it's "$$(HOME)" #1: 100%`
-	if got := fromYAML[cronJob](t, export(t, "kubernetes", odd, job).Files[0].Content).Spec.Job.Spec.Template.Spec.Containers[0].Command; !slices.Equal(got, want) {
+	if got := fromYAML[cronJob](t, mustExport(t, "kubernetes", odd, job).Files[0].Content).Spec.Job.Spec.Template.Spec.Containers[0].Command; !slices.Equal(got, want) {
 		t.Errorf("Kubernetes runs %q", got)
 	}
-	if got := export(t, "systemd", odd, job).Files[0].Content; !strings.Contains(got, `-C "/srv/it's \"$$(HOME)\" #1: 100%%" jobs`) {
+	if got := mustExport(t, "systemd", odd, job).Files[0].Content; !strings.Contains(got, `-C "/srv/it's \"$$(HOME)\" #1: 100%%" jobs`) {
 		t.Errorf("systemd runs %s", got)
 	}
 	for _, odd.Dir = range []string{"a\nExecStart=b", "${{ secrets.KEY }}"} {
-		_, err := jobexport.For("systemd", []jobs.Job{job}, odd)
+		_, err := export.For("systemd", []jobs.Job{job}, odd)
 		if _, refused := errors.AsType[diag.InputError](err); !refused {
 			t.Errorf("%q: got %v", odd.Dir, err)
 		}
@@ -222,12 +222,12 @@ func TestPathsStayText(t *testing.T) {
 
 func TestJobsThatShareASlotShareATrigger(t *testing.T) {
 	definitions := []jobs.Job{{Name: "a", Cron: "0 0 * * 7"}, {Name: "b", Cron: "@weekly"}, {Name: "no-cron"}}
-	flow := fromYAML[workflow](t, export(t, "github", options, definitions...).Files[0].Content)
+	flow := fromYAML[workflow](t, mustExport(t, "github", options, definitions...).Files[0].Content)
 	if len(flow.On.Schedule) != 1 || len(flow.Jobs) != 2 || flow.Jobs["fire-shop-b"].If != fmt.Sprintf("github.event.schedule == '%s'", flow.On.Schedule[0].Cron) {
 		t.Errorf("got %+v", flow)
 	}
 	var config wrangler
-	testenv.Must(t, json.Unmarshal([]byte(export(t, "wrangler", options, definitions...).Files[0].Content), &config))
+	testenv.Must(t, json.Unmarshal([]byte(mustExport(t, "wrangler", options, definitions...).Files[0].Content), &config))
 	if len(config.Triggers.Crons) != 1 || !slices.Equal(config.Vars.Jobs["0 0 * * SUN"], []string{"a", "b"}) {
 		t.Errorf("got %+v", config)
 	}
@@ -237,8 +237,8 @@ func TestCatchUpCarriesOver(t *testing.T) {
 	for _, c := range []struct{ applied, skipped, want bool }{{false, false, false}, {true, false, true}, {true, true, false}} {
 		job, with := jobs.Job{Name: "job", Cron: "@daily", SkipCatchUp: c.skipped}, options
 		with.CatchUp = c.applied
-		persistent := strings.Contains(export(t, "systemd", with, job).Files[1].Content, "Persistent=true")
-		deadline := fromYAML[cronJob](t, export(t, "kubernetes", with, job).Files[0].Content).Spec.Deadline
+		persistent := strings.Contains(mustExport(t, "systemd", with, job).Files[1].Content, "Persistent=true")
+		deadline := fromYAML[cronJob](t, mustExport(t, "kubernetes", with, job).Files[0].Content).Spec.Deadline
 		if persistent != c.want || (deadline == 0) != c.want {
 			t.Errorf("%+v: persistent %t, deadline %d", c, persistent, deadline)
 		}
@@ -247,7 +247,7 @@ func TestCatchUpCarriesOver(t *testing.T) {
 
 func TestNotesASlotThatAClockChangeSkips(t *testing.T) {
 	for expression, want := range map[string]bool{"30 2 * * *": true, "0 3 * * *": false, "30 * * * *": false} {
-		notes := export(t, "kubernetes", options, jobs.Job{Name: "job", Cron: expression, Zone: "America/New_York"}).Notes
+		notes := mustExport(t, "kubernetes", options, jobs.Job{Name: "job", Cron: expression, Zone: "America/New_York"}).Notes
 		if strings.Contains(notes[0], "2026-03-08") != want {
 			t.Errorf("%s: got %q", expression, notes)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-const workflow = `name: rcf jobs
+const workflow = `name: %s
 on:
   schedule:
 %spermissions:
@@ -20,7 +20,7 @@ env:
 jobs:
 %s`
 
-// A missing secret is an empty string, which would fire into an SQLite file that goes with the runner.
+// A missing secret is an empty string, which would fire into an SQLite file that is deleted with the runner.
 const workflowJob = `  fire-%s:
     if: github.event.schedule == '%s'
     runs-on: ubuntu-latest
@@ -37,14 +37,17 @@ func refuseOnGitHub(s schedule, before []schedule) string {
 	}
 	for _, other := range before {
 		if other.crontab(strconv.Itoa) == s.crontab(strconv.Itoa) && other.zone != s.zone {
-			return "one workflow cannot tell it from " + other.job.Name + ", which has the same times in another zone; export the two apart"
+			return "one workflow cannot tell it from " + other.job.Name + ", which has the same times in another zone; export them separately"
 		}
 	}
 	return refuseBothDayRules(s, before)
 }
 
 func writeGitHub(schedules []schedule, o Options) Export {
-	notes := []string{"GitHub starts scheduled workflows late or not at all under load, and only from the default branch"}
+	notes := []string{
+		"GitHub starts scheduled workflows late or not at all under load, and only from the default branch",
+		"GitHub turns off a public repository's schedules after 60 days without activity in it",
+	}
 	container := ""
 	if o.Image != "" {
 		container = "    container: " + quote(o.Image) + "\n"
@@ -66,5 +69,7 @@ func writeGitHub(schedules []schedule, o Options) Export {
 			notes = append(notes, s.job.Name+": by POSIX's rule, a month and a weekday may start the workflow on more days; those only repeat the latest slot")
 		}
 	}
-	return Export{[]File{{"rcf-jobs.yml", fmt.Sprintf(workflow, strings.Join(triggers, ""), strings.Join(jobs, ""))}}, notes}
+	name := o.projectLabel(100) + o.selection(schedules)
+	content := fmt.Sprintf(workflow, quote("rcf jobs: "+name), strings.Join(triggers, ""), strings.Join(jobs, ""))
+	return Export{Files: []File{o.file("rcf-jobs."+name+".yml", content, schedules...)}, Notes: notes}
 }

@@ -49,7 +49,7 @@ func writeKubernetes(schedules []schedule, o Options) Export {
 		manifests = append(manifests, fmt.Sprintf(cronJob, quote(o.label(s)), quote(s.crontab(strconv.Itoa)), quote(s.zone), deadline, quote(image), quote(command)))
 	}
 	return Export{
-		Files: []File{{"cronjobs.yaml", strings.Join(manifests, "---\n")}},
+		Files: []File{o.file("cronjobs"+o.selection(schedules)+".yaml", strings.Join(manifests, "---\n"), schedules...)},
 		Notes: append(skippedTimeNotes("Kubernetes", schedules, o.Now),
 			"the image "+image+" needs rcf and the project, and the secret rcf-queue needs the PostgreSQL URL under the key url"),
 	}

@@ -2,9 +2,14 @@ package export
 
 import (
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rcf/rcf/internal/base/diag"
 )
 
 const serviceUnit = `[Unit]
@@ -12,7 +17,7 @@ Description=Fire the job %s
 
 [Service]
 Type=oneshot
-EnvironmentFile=-/etc/rcf-jobs.env
+EnvironmentFile=%s
 ExecStart=%s
 `
 
@@ -27,8 +32,32 @@ Persistent=%t
 WantedBy=timers.target
 `
 
+// resolveForSystemd makes paths absolute. A unit has no working folder and a short PATH, and most likely runs on this machine.
+func (o *Options) resolveForSystemd() error {
+	for _, text := range []string{o.Program, o.Dir} {
+		if strings.HasPrefix(text, "~") {
+			return diag.Inputf("systemd does not expand the ~ in %q; give the full path", text)
+		}
+	}
+	if !path.IsAbs(o.Dir) {
+		o.Dir = path.Join(filepath.ToSlash(o.Root), o.Dir)
+	}
+	if o.Program == "" && o.Root != "" {
+		o.Program, _ = os.Executable() // without it, the default is rcf
+	} else if strings.Contains(o.Program, "/") && !path.IsAbs(o.Program) {
+		o.Program = path.Join(o.Dir, o.Program)
+	}
+	if strings.ContainsAny(o.Program, `"'\`) {
+		return diag.Inputf("systemd refuses a program whose path has a quote or a backslash, as %q does; give another with --program", o.Program)
+	}
+	return nil
+}
+
 func writeSystemd(schedules []schedule, o Options) Export {
-	export := Export{Notes: append(skippedTimeNotes("systemd", schedules, o.Now), "on PostgreSQL, put RCF_QUEUE_URL=... in /etc/rcf-jobs.env")}
+	// The file is required, or a timer without it would fire into SQLite while the workers use PostgreSQL.
+	settings := "/etc/rcf-jobs/" + o.projectLabel(100) + ".env"
+	export := Export{Notes: append(skippedTimeNotes("systemd", schedules, o.Now),
+		"the services need the file "+settings+"; put RCF_QUEUE_URL=... in it for PostgreSQL, or leave it empty for SQLite")}
 	for _, s := range schedules {
 		var calendars strings.Builder
 		for _, calendar := range s.calendars() {
@@ -37,8 +66,8 @@ func writeSystemd(schedules []schedule, o Options) Export {
 		// systemd's own accuracy is a minute, which is more than the usual tolerance.
 		accuracy := min(o.Tolerance, time.Second).Milliseconds()
 		export.Files = append(export.Files,
-			File{o.label(s) + ".service", fmt.Sprintf(serviceUnit, s.job.Name, execLine(o.fire(s)))},
-			File{o.label(s) + ".timer", fmt.Sprintf(timerUnit, s.job.Name, &calendars, accuracy, o.CatchUp && !s.job.SkipCatchUp)},
+			o.file(o.label(s)+".service", fmt.Sprintf(serviceUnit, s.job.Name, settings, execLine(o.fire(s))), s),
+			o.file(o.label(s)+".timer", fmt.Sprintf(timerUnit, s.job.Name, &calendars, accuracy, o.CatchUp && !s.job.SkipCatchUp), s),
 		)
 	}
 	return export
@@ -67,7 +96,7 @@ func (s schedule) calendar(onDays, onWeekdays []int) string {
 	return weekdays.spell(onWeekdays, "..", shortWeekday) + " " + event
 }
 
-// execLine quotes a command as systemd.service(5) has it.
+// execLine quotes a command as systemd.service(5) describes.
 func execLine(words []string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%")
 	for i, word := range words {

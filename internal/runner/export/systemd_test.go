@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/runner/export"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
@@ -35,7 +36,7 @@ func TestSystemdKeepsTheSlots(t *testing.T) {
 	}
 	for _, job := range definitions {
 		var calendars []string
-		for line := range strings.Lines(export(t, "systemd", options, job).Files[1].Content) {
+		for line := range strings.Lines(mustExport(t, "systemd", options, job).Files[1].Content) {
 			if calendar, ok := strings.CutPrefix(strings.TrimSpace(line), "OnCalendar="); ok {
 				calendars = append(calendars, calendar)
 			}
@@ -56,8 +57,14 @@ func TestSystemdKeepsTheSlots(t *testing.T) {
 func TestSystemdTakesTheUnits(t *testing.T) {
 	here := options
 	here.Program, here.Dir = testenv.Program(t, "true"), `/srv/it's "$HOME" 100%`
+	verifyUnits(t, here)
+	here.Root, here.Program, here.Dir = filepath.Dir(here.Program), "./true", "."
+	verifyUnits(t, here)
+}
+
+func verifyUnits(t *testing.T, here export.Options) {
 	dir, args := t.TempDir(), []string{"verify"}
-	for _, file := range export(t, "systemd", here, jobs.Job{Name: "a:b", Cron: "0 0 1,15 * 5", Zone: "Europe/Paris"}).Files {
+	for _, file := range mustExport(t, "systemd", here, jobs.Job{Name: "a:b", Cron: "0 0 1,15 * 5", Zone: "Europe/Paris"}).Files {
 		args = append(args, filepath.Join(dir, file.Name))
 		testenv.Must(t, os.WriteFile(args[len(args)-1], []byte(file.Content), 0o644))
 	}

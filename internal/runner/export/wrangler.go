@@ -15,7 +15,7 @@ func refuseOnCloudflare(s schedule, before []schedule) string {
 	return refuseBothDayRules(s, before)
 }
 
-func writeWrangler(schedules []schedule, _ Options) Export {
+func writeWrangler(schedules []schedule, o Options) Export {
 	var crons []string
 	var jobsByCron jsondoc.Object
 	names := map[string][]string{}
@@ -42,5 +42,5 @@ func writeWrangler(schedules []schedule, _ Options) Export {
 	if len(crons) > freeTriggers {
 		notes = append(notes, fmt.Sprintf("these are %d triggers; an account has %d on the free plan and %d on a paid one", len(crons), freeTriggers, paidTriggers))
 	}
-	return Export{[]File{{"wrangler.triggers.json", string(jsondoc.Format(config))}}, notes}
+	return Export{Files: []File{{"wrangler.triggers" + o.selection(schedules) + ".json", string(jsondoc.Format(config))}}, Notes: notes}
 }

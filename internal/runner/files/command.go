@@ -43,21 +43,21 @@ func (f *Folder) readCommand(file *File, raw []byte) diag.Faults {
 	if path, err := exec.LookPath(program); err != nil {
 		file.Unrunnable = diag.Faults{file.fault("command[0]", "cannot be run: "+strings.TrimPrefix(err.Error(), "exec: "),
 			"name a program on PATH, or an executable file from the project's root")}
-	} else if hasSpoiltShebang(path) {
+	} else if hasBrokenShebang(path) {
 		file.Unrunnable = diag.Faults{file.fault("command[0]", "cannot be run: its #! line has a byte-order mark or ends in CRLF",
 			"save the script as UTF-8 with no mark, and with LF line ends")}
 	}
 	return nil
 }
 
-// hasSpoiltShebang finds a script that the system would report as missing, or as no program.
-func hasSpoiltShebang(path string) bool {
+// hasBrokenShebang finds a script that the system would report as missing, or as not executable.
+func hasBrokenShebang(path string) bool {
 	script, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer script.Close()
-	line, _ := bufio.NewReader(script).ReadSlice('\n') // as much as there is will do
+	line, _ := bufio.NewReader(script).ReadSlice('\n') // a partial line is enough
 	return bytes.HasPrefix(jsondoc.Text(line), []byte("#!")) && !bytes.Equal(line, jsondoc.Text(line))
 }
 
@@ -75,7 +75,7 @@ func (c command) run(ctx context.Context, attempt *jobs.Attempt) error {
 	defer os.Remove(report.Name())
 	cmd.Env = append(cmd.Env, "RCF_JOB_SPEND_FILE="+report.Name())
 	result := c.execute(ctx, cmd, attempt)
-	// What a command spent counts however it ended. But its work is done, so a retry would only spend again.
+	// Spend counts however the command ended. If it succeeded, a retry would only spend again.
 	if err := recordSpend(context.WithoutCancel(ctx), attempt, report.Name()); err != nil && result == nil {
 		return jobs.Permanent("spend_not_recorded", err)
 	}
@@ -86,7 +86,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	const linesKept = 10
 	var lastLines []string
 	child, err := startProcess(cmd, proc.OnStdin, func(line string) {
-		line = c.options.mask(line)
+		line = c.options.Secrets.Mask(line)
 		lastLines = append(lastLines[max(0, len(lastLines)+1-linesKept):], fmt.Sprintf("%.200s", line))
 		c.options.print(source(attempt), line)
 	})
@@ -94,6 +94,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 		c.options.print(source(attempt), err.Error())
 		return err
 	}
+	enforceDeadline(ctx, child)
 	go func() {
 		_, _ = child.Input.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
 		child.Input.Close()
@@ -104,20 +105,19 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 		child.End(grace) // even a clean exit now is an interrupted attempt
 		return context.Cause(ctx)
 	}
-	result := child.End(grace).Err()
-	if result == nil {
+	exit := child.End(grace)
+	if exit.Code == 0 {
 		return nil
 	}
-	c.options.print(source(attempt), result.Error())
-	failure := errors.New(strings.Join(slices.Insert(lastLines, 0, result.Error()), "\n"))
-	exited, ok := errors.AsType[proc.Exit](result)
+	c.options.print(source(attempt), exit.Error())
+	failure := errors.New(strings.Join(slices.Insert(lastLines, 0, exit.Error()), "\n"))
 	switch {
-	case ok && c.PermanentExitCodes[exited.Code] != "":
-		return jobs.Permanent(c.PermanentExitCodes[exited.Code], failure)
-	case ok && exited.Signal != 0 && c.AtMostOnce: // a signal ended it, before or after it acted
+	case c.PermanentExitCodes[exit.Code] != "":
+		return jobs.Permanent(c.PermanentExitCodes[exit.Code], failure)
+	case exit.Signal != 0 && c.AtMostOnce: // a signal ended it, before or after it acted
 		return jobs.Permanent(jobs.CodeAmbiguous, failure)
 	}
-	return failure
+	return markIfTerminated(failure, exit)
 }
 
 // recordSpend reads a whole number from each line of the file.

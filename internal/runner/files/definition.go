@@ -9,8 +9,8 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
-	alertsink "github.com/rcf/rcf/internal/runner/alert"
-	jobconfig "github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/alert"
+	"github.com/rcf/rcf/internal/runner/config"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -27,25 +27,25 @@ var moduleKeys = []string{
 
 // A definition is what a job file of either kind says.
 type definition struct {
-	Name         string                `json:"name"`
-	Description  string                `json:"description"`
-	InputSchema  jsondoc.Raw           `json:"inputSchema"`
-	RetryPolicy  jobconfig.RetryPolicy `json:"retryPolicy"`
-	TimeoutMs    int64                 `json:"timeoutMs"`
-	Cron         string                `json:"cron"`
-	Timezone     string                `json:"timezone"`
-	Workspace    string                `json:"workspace"`
-	AllowOverlap *bool                 `json:"allowOverlap"`
-	CatchUp      *bool                 `json:"catchUp"`
-	AtMostOnce   bool                  `json:"atMostOnce"`
-	Spends       bool                  `json:"spends"`
-	AlertRoute   alertsink.Route       `json:"alertRoute"`
+	Name         string             `json:"name"`
+	Description  string             `json:"description"`
+	InputSchema  jsondoc.Raw        `json:"inputSchema"`
+	RetryPolicy  config.RetryPolicy `json:"retryPolicy"`
+	TimeoutMs    int64              `json:"timeoutMs"`
+	Cron         string             `json:"cron"`
+	Timezone     string             `json:"timezone"`
+	Workspace    string             `json:"workspace"`
+	AllowOverlap *bool              `json:"allowOverlap"`
+	CatchUp      *bool              `json:"catchUp"`
+	AtMostOnce   bool               `json:"atMostOnce"`
+	Spends       bool               `json:"spends"`
+	AlertRoute   alert.Route        `json:"alertRoute"`
 
 	Command            []string       `json:"command"`
 	PermanentExitCodes map[int]string `json:"permanentExitCodes"`
 }
 
-func says(field *bool, value bool) bool { return field != nil && *field == value }
+func isSetTo(field *bool, value bool) bool { return field != nil && *field == value }
 
 // define fills in all of a file but its handler.
 func (f *File) define(text []byte) (definition, diag.Faults) {
@@ -56,7 +56,7 @@ func (f *File) define(text []byte) (definition, diag.Faults) {
 	}
 	faults = schema().Check(doc)
 	for i := range faults {
-		faults[i].Warning = false // a misspelt atMostOnce must not go unnoticed
+		faults[i].Warning = false // a misspelled atMostOnce must not go unnoticed
 	}
 	if faults != nil {
 		return d, faults
@@ -64,11 +64,11 @@ func (f *File) define(text []byte) (definition, diag.Faults) {
 	// Decoding takes 1000 for a whole number, but not 1e3 or 1000.0.
 	jsondoc.Doc{Text: jsondoc.Compact(doc.Value)}.Decode(&d)
 	f.Description, f.AlertRoute = d.Description, d.AlertRoute
-	f.AsksCatchUp, f.AsksNoOverlap = says(d.CatchUp, true), says(d.AllowOverlap, false)
+	f.AsksCatchUp, f.AsksNoOverlap = isSetTo(d.CatchUp, true), isSetTo(d.AllowOverlap, false)
 	f.Job = jobs.Job{
 		Name: d.Name, Retry: d.RetryPolicy.Library(), Timeout: time.Duration(d.TimeoutMs) * time.Millisecond,
 		Cron: d.Cron, Zone: d.Timezone, Workspace: d.Workspace,
-		AllowOverlap: says(d.AllowOverlap, true), SkipCatchUp: says(d.CatchUp, false), AtMostOnce: d.AtMostOnce, Spends: d.Spends,
+		AllowOverlap: isSetTo(d.AllowOverlap, true), SkipCatchUp: isSetTo(d.CatchUp, false), AtMostOnce: d.AtMostOnce, Spends: d.Spends,
 	}
 	if kind := d.InputSchema.Kind(); kind == '{' || kind == 'f' {
 		// The text as written keeps large numbers exact.

@@ -39,7 +39,7 @@ func TestAHandlerIsToldOfItsAttempt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := load(t, testenv.Tree{name: text})
 			testenv.Must(t, f.run(t.Context(), `{"é":"s3cret"}`))
-			if got := f.output(); !slices.Equal(got, []string{`{"é":"[hidden]"} r1 a 2 3 r1 acme 1970-01-01T00:00:00Z jobs`}) {
+			if got := f.output(); !slices.Equal(got, []string{`{"é":"***"} r1 a 2 3 r1 acme 1970-01-01T00:00:00Z jobs`}) {
 				t.Errorf("got %q", got)
 			}
 		})
@@ -63,7 +63,7 @@ func TestNodeOutlivesItsJobs(t *testing.T) {
 func TestAFailureHarmsNoLaterAttempt(t *testing.T) {
 	f := load(t, evaluator)
 	for body, want := range map[string]string{
-		`throw new TypeError('s3cret')`: "TypeError: [hidden]",
+		`throw new TypeError('s3cret')`: "TypeError: ***",
 		`throw null`:                    "null",
 		`throw '\ud800'`:                "ud800",
 		`process.exit(0)`:               "node exited",

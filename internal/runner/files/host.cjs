@@ -1,6 +1,7 @@
 // Runs job modules for rcf, one request at a time. Requests are JSON lines on a descriptor.
 // Handlers print to the same pipe as replies go to, so each line of a reply starts with a
 // random mark. The lines are short enough to be written whole; an empty one ends the reply.
+const { AsyncLocalStorage } = require('node:async_hooks');
 const { spawnSync } = require('node:child_process');
 const { Socket } = require('node:net');
 const { createInterface } = require('node:readline');
@@ -10,6 +11,7 @@ const { inspect } = require('node:util');
 const mark = process.argv.pop();
 const fd = Number(process.argv.pop());
 const write = process.stdout.write.bind(process.stdout);
+const exit = process.exit.bind(process);
 process.title = 'rcf-job-host';
 process.execArgv = []; // or a handler's fork() would run this script
 
@@ -29,7 +31,7 @@ async function describe({ path, keys }) {
   const { isDefault, job } = await load(path);
   const fields = {};
   for (const key of keys) fields[key] = job[key] ?? undefined;
-  // A validator of another kind, such as zod's, is the handler's own affair.
+  // A validator of another kind, such as zod's, is left to the handler.
   if (Object.getPrototypeOf(job.inputSchema ?? 0) !== Object.prototype || '~standard' in job.inputSchema) delete fields.inputSchema;
   const others = Object.keys(job).filter((key) => !keys.includes(key) && key !== 'handler' && (isDefault || typeof job[key] !== 'function'));
   return { fields: JSON.parse(JSON.stringify(fields)), others, isDefault, hasHandler: typeof job.handler === 'function' };
@@ -45,7 +47,7 @@ function placeFailure(path, thrown) {
   return { line: Number(line), column: Number(column) };
 }
 
-let running; // aborts the attempt in hand
+let running; // aborts the current attempt
 const receipts = [];
 
 async function run({ path, input, attempt }) {
@@ -70,7 +72,7 @@ async function run({ path, input, attempt }) {
     const { job } = await load(path);
     await job.handler(input, context);
   } finally {
-    if (controller.signal.aborted) process.exit(1);
+    if (controller.signal.aborted) exit(1);
     running = undefined;
     await spending; // even if the handler did not
   }
@@ -82,22 +84,42 @@ function failure(thrown) {
   return { text: text.slice(0, 4000), permanentCode: thrown?.permanent === true ? String(thrown.code ?? 'permanent_error') : undefined };
 }
 
+// Timers and promises can outlive the request that made them. This tells whose they are.
+const owner = new AsyncLocalStorage();
+let current;
+
 async function serve(request) {
+  current = request;
   try {
     send({ done: true, description: await (request.keys ? describe(request) : run(request)) });
   } catch (thrown) {
     send({ done: true, failure: { ...failure(thrown), ...(request.keys && placeFailure(request.path, thrown)) } });
   }
+  current = undefined;
 }
 
-process.on('SIGTERM', () => (running ? running.abort() : process.exit(0)));
-// Node would print the error's text, which may quote the input.
-process.on('uncaughtException', (thrown) => send({ done: true, isFatal: true, failure: failure(thrown) }, () => process.exit(1)));
+// systemd signals every process of a service. rcf decides when an attempt is interrupted.
+for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => {});
+
+// Node would print the error's text, which may quote the input. An error that an earlier attempt
+// left behind must not fail this one.
+process.on('uncaughtException', (thrown) => {
+  const from = owner.getStore();
+  if (current && (from === current || current.keys)) send({ done: true, isFatal: true, failure: failure(thrown) }, () => exit(1));
+  else send({ isStray: true, source: from?.source, failure: failure(thrown) });
+});
+
+process.exit = (code) => {
+  if ((owner.getStore() ?? current) !== current) throw new Error('process.exit was called after its attempt had ended');
+  exit(code);
+};
 
 createInterface({ input: fd ? new Socket({ fd, writable: false }) : process.stdin })
   .on('line', (line) => {
     const request = JSON.parse(line);
-    if (request.path) serve(request);
-    else receipts.shift()(request);
+    if (request.path) owner.run(request, serve, request);
+    else if (!request.stop) receipts.shift()(request);
+    else if (running) running.abort();
+    else exit(0);
   })
-  .on('close', () => process.exit(0));
+  .on('close', () => exit(0));

@@ -13,7 +13,8 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
-	alertsink "github.com/rcf/rcf/internal/runner/alert"
+	"github.com/rcf/rcf/internal/base/redact"
+	"github.com/rcf/rcf/internal/runner/alert"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -25,15 +26,8 @@ type Options struct {
 	Env []string
 	// Output gets each line that a handler prints, and the job and run that it came from. Nil drops them.
 	Output func(source, line string)
-	// Secret is masked in what handlers print and in their errors, which are stored.
-	Secret string
-}
-
-func (o Options) mask(text string) string {
-	if o.Secret == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, o.Secret, "[hidden]")
+	// Secrets are masked in what handlers print and in their errors, which are stored. It may be nil.
+	Secrets *redact.Secrets
 }
 
 func (o Options) print(source, text string) {
@@ -50,12 +44,23 @@ type File struct {
 	Path        string
 	Description string
 	Job         jobs.Job
-	AlertRoute  alertsink.Route
-	// AsksCatchUp and AsksNoOverlap are set if the file spells out what a blueprint would make the default.
+	AlertRoute  alert.Route
+	// AsksCatchUp and AsksNoOverlap are set if the file asks for what a blueprint would make the default.
 	AsksCatchUp, AsksNoOverlap bool
 	// Unrunnable says why this machine cannot run the handler. That matters only to a worker.
 	Unrunnable diag.Faults
 	Warnings   diag.Faults
+}
+
+// CheckInput refuses input that the handler would not receive unchanged.
+func (f File) CheckInput(input []byte) error {
+	if !isModule(f.Path) {
+		return nil
+	}
+	if err := checkJavaScriptNumbers(input); err != nil {
+		return diag.InputError(err.Error())
+	}
+	return nil
 }
 
 func (f File) fault(field diag.Field, message, fix string) diag.Fault {
@@ -72,6 +77,8 @@ type Folder struct {
 
 // Load reads every job file; a missing folder has none. Bad files are a diag.Faults, with all of their faults.
 func Load(ctx context.Context, options Options) (*Folder, error) {
+	options.Secrets = cmp.Or(options.Secrets, &redact.Secrets{})
+	options.Env = append(slices.Clip(options.Env), "PWD="+options.Root)
 	folder := &Folder{options: options, node: &nodePool{options: options}}
 	entries, err := os.ReadDir(options.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -92,6 +99,8 @@ func Load(ctx context.Context, options Options) (*Folder, error) {
 
 // Close ends the idle Node children. Call it once no handler is running.
 func (f *Folder) Close() { f.node.close() }
+
+func isModule(path string) bool { return strings.EqualFold(filepath.Ext(path), ".mjs") }
 
 // isJobFile leaves out helpers, tests and the files of Node's own tools.
 func isJobFile(name string) bool {
@@ -119,7 +128,7 @@ func (f *Folder) add(ctx context.Context, path string) diag.Faults {
 		return diag.Faults{file.fault("", "cannot be read: "+err.Error(), "make it a readable file, or delete it")}
 	}
 	var faults diag.Faults
-	if strings.EqualFold(filepath.Ext(path), ".json") {
+	if !isModule(path) {
 		faults = f.readCommand(&file, raw)
 	} else {
 		faults = f.readModule(ctx, &file, path, raw)

@@ -16,33 +16,36 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rcf/rcf/internal/base/diag"
-	alertsink "github.com/rcf/rcf/internal/runner/alert"
-	jobfiles "github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/base/redact"
+	"github.com/rcf/rcf/internal/runner/alert"
+	"github.com/rcf/rcf/internal/runner/files"
 	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
 // A fixture is a project's loaded job files, and what their handlers have printed.
 type fixture struct {
-	*jobfiles.Folder
+	*files.Folder
 	root string
 
 	mu      sync.Mutex
 	printed []string
 }
 
-func tryLoad(t testing.TB, files testenv.Tree) (*fixture, error) {
+func tryLoad(t testing.TB, tree testenv.Tree) (*fixture, error) {
 	t.Helper()
-	for name := range files {
+	for name := range tree {
 		if strings.HasSuffix(name, ".mjs") {
 			testenv.Program(t, "node")
 		}
 	}
 	f := &fixture{root: t.TempDir()}
 	dir := filepath.Join(f.root, "jobs")
-	files.Write(t, dir)
+	tree.Write(t, dir)
+	secrets := &redact.Secrets{}
+	secrets.Add("s3cret")
 	var err error
-	f.Folder, err = jobfiles.Load(context.Background(), jobfiles.Options{Root: f.root, Dir: dir, Env: os.Environ(), Secret: "s3cret", Output: func(_, line string) {
+	f.Folder, err = files.Load(context.Background(), files.Options{Root: f.root, Dir: dir, Env: os.Environ(), Secrets: secrets, Output: func(_, line string) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.printed = append(f.printed, line)
@@ -53,9 +56,9 @@ func tryLoad(t testing.TB, files testenv.Tree) (*fixture, error) {
 	return f, err
 }
 
-func load(t *testing.T, files testenv.Tree) *fixture {
+func load(t *testing.T, tree testenv.Tree) *fixture {
 	t.Helper()
-	f, err := tryLoad(t, files)
+	f, err := tryLoad(t, tree)
 	testenv.Must(t, err)
 	return f
 }
@@ -81,7 +84,7 @@ const everyField = `"name": "a", "description": "d", "inputSchema": {"type":"obj
 	"workspace": "acme", "allowOverlap": true, "catchUp": false, "atMostOnce": true, "spends": true, "alertRoute": {"telegramTopic": 42}`
 
 func TestEveryKindOfFileHasEveryField(t *testing.T) {
-	want := jobfiles.File{Description: "d", AlertRoute: alertsink.Route{TelegramTopic: 42}, Job: jobs.Job{
+	want := files.File{Description: "d", AlertRoute: alert.Route{TelegramTopic: 42}, Job: jobs.Job{
 		Name: "a", InputSchema: json.RawMessage(`{"type":"object"}`), Timeout: 5 * time.Second,
 		Retry: jobs.RetryPolicy{MaxAttempts: 4, Backoff: jobs.Linear, BaseDelay: 20 * time.Millisecond}, Cron: "0 9 * * 1", Zone: "Europe/Paris",
 		Workspace: "acme", AllowOverlap: true, SkipCatchUp: true, AtMostOnce: true, Spends: true,
@@ -96,7 +99,7 @@ func TestEveryKindOfFileHasEveryField(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			want.Path = "jobs/" + name
 			got := load(t, testenv.Tree{name: text}).Files[0]
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(jobfiles.File{}, "Job.Handler", "Unrunnable")); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(files.File{}, "Job.Handler", "Unrunnable")); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -141,7 +144,7 @@ func TestAModuleWithoutNodeSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	testenv.Tree{"a.mjs": ""}.Write(t, dir)
 	t.Setenv("PATH", dir)
-	if _, err := jobfiles.Load(t.Context(), jobfiles.Options{Root: dir, Dir: dir}); err == nil || !strings.Contains(err.Error(), "a.mjs: needs Node") {
+	if _, err := files.Load(t.Context(), files.Options{Root: dir, Dir: dir}); err == nil || !strings.Contains(err.Error(), "a.mjs: needs Node") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -159,7 +162,7 @@ func TestAScriptSavedOnWindowsIsNamed(t *testing.T) {
 		dir := t.TempDir()
 		testenv.Tree{"a.json": `{"name": "a", "command": ["./a.sh"]}`}.Write(t, dir)
 		testenv.Must(t, os.WriteFile(filepath.Join(dir, "a.sh"), []byte(text), 0o777))
-		f, err := jobfiles.Load(t.Context(), jobfiles.Options{Root: dir, Dir: dir})
+		f, err := files.Load(t.Context(), files.Options{Root: dir, Dir: dir})
 		testenv.Must(t, err)
 		if got := f.Files[0].Unrunnable.Error(); strings.Contains(got, "CRLF") != isSpoilt {
 			t.Errorf("%q: got %q", text, got)
@@ -183,7 +186,7 @@ func TestGuessNames(t *testing.T) {
 		"d.mjs":  `export const name = compute()`,
 		"_e.mjs": `export const name = 'e'`,
 	}.Write(t, dir)
-	if got := jobfiles.GuessNames(dir); !slices.Equal(got, []string{"a:1", "b", "c"}) {
+	if got := files.GuessNames(dir); !slices.Equal(got, []string{"a:1", "b", "c"}) {
 		t.Errorf("got %q", got)
 	}
 }

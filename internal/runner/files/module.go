@@ -32,7 +32,7 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 	}
 	ctx, cancel := context.WithTimeout(ctx, importTimeout)
 	defer cancel()
-	module, err := f.node.call(ctx, file.Path, request{Path: path, Keys: moduleKeys}, nil)
+	module, err := f.node.call(ctx, request{Source: file.Path, Path: path, Keys: moduleKeys}, nil)
 	if err != nil {
 		return diag.Faults{file.importFault(err)}
 	}
@@ -42,10 +42,10 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 	}
 	defined, _ := jsondoc.AsObject(module.Fields)
 	for _, name := range module.Others {
-		// A module may export more for its own ends, unless that looks like a field which it lacks.
+		// A module may export more for its own use, unless that looks like a field which it lacks.
 		fault := file.fault(diag.Field("").Key(name), "unknown key", diag.Suggest(name, moduleKeys, "check its spelling, or delete it"))
 		if near := diag.Nearest(name, moduleKeys); !module.IsDefault && (near == "" || defined.Get(near) != nil) {
-			fault.Message, fault.Fix, fault.Warning = "is exported, but is no field of a job", "check its spelling, or keep it to the module", true
+			fault.Message, fault.Fix, fault.Warning = "is exported, but is not a job field", "check its spelling, or do not export it", true
 		}
 		faults = append(faults, fault)
 	}
@@ -55,8 +55,11 @@ func (f *Folder) readModule(ctx context.Context, file *File, path string, raw []
 
 func (f *Folder) moduleHandler(path string, atMostOnce bool) jobs.Handler {
 	return func(ctx context.Context, attempt *jobs.Attempt) error {
+		if err := checkJavaScriptNumbers(attempt.Input); err != nil { // a Go program may have enqueued it
+			return jobs.Permanent(jobs.CodeInvalidInput, err)
+		}
 		spend := func(amount int64) error { return attempt.Spend(ctx, amount) }
-		_, err := f.node.call(ctx, source(attempt), request{Path: path, Input: jsondoc.Raw(attempt.Input), Attempt: describeAttempt(attempt)}, spend)
+		_, err := f.node.call(ctx, request{Source: source(attempt), Path: path, Input: jsondoc.Raw(attempt.Input), Attempt: describeAttempt(attempt)}, spend)
 		if err == nil {
 			return nil
 		} else if ctx.Err() != nil {

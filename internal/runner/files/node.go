@@ -24,6 +24,8 @@ var hostScript string
 
 // A request asks a host to describe a module, if it has keys, or else to run it.
 type request struct {
+	// Source labels what the request prints.
+	Source  string      `json:"source"`
 	Path    string      `json:"path"`
 	Keys    []string    `json:"keys,omitzero"`
 	Input   jsondoc.Raw `json:"input,omitzero"`
@@ -36,8 +38,11 @@ type reply struct {
 	Description description  `json:"description"`
 	Failure     *thrownError `json:"failure"`
 	// IsFatal means that the host is exiting.
-	IsFatal bool  `json:"isFatal"`
-	Spend   int64 `json:"spend"`
+	IsFatal bool `json:"isFatal"`
+	// IsStray marks a failure of something that an earlier request, Source, left running.
+	IsStray bool   `json:"isStray"`
+	Source  string `json:"source"`
+	Spend   int64  `json:"spend"`
 }
 
 type spendReceipt struct {
@@ -48,7 +53,7 @@ type spendReceipt struct {
 type thrownError struct {
 	Text          string `json:"text"`
 	PermanentCode string `json:"permanentCode"`
-	// Line and Column place a failure to import.
+	// Line and Column locate an import failure.
 	Line   int `json:"line"`
 	Column int `json:"column"`
 }
@@ -65,23 +70,25 @@ type nodePool struct {
 }
 
 // call has a host serve one request, and ends the host if ctx ends first.
-func (p *nodePool) call(ctx context.Context, source string, r request, spend func(int64) error) (description, error) {
+func (p *nodePool) call(ctx context.Context, r request, spend func(int64) error) (description, error) {
 	h, err := p.take()
 	if err != nil {
 		return description{}, err
 	}
-	h.source.Store(source)
+	h.source.Store(r.Source)
+	enforceDeadline(ctx, h.Child)
 	last, err := h.exchange(ctx, r, spend)
-	if err != nil || last.IsFatal {
+	if err != nil || last.IsFatal || h.isSpoiled.Load() {
 		h.close()
 	} else {
+		h.KillAfter(0)
 		h.source.Store(idleSource)
 		p.mu.Lock()
 		p.idle = append(p.idle, h)
 		p.mu.Unlock()
 	}
 	if last.Failure != nil {
-		last.Failure.Text = p.options.mask(last.Failure.Text)
+		last.Failure.Text = p.options.Secrets.Mask(last.Failure.Text)
 		err = last.Failure
 	}
 	return last.Description, err
@@ -97,12 +104,14 @@ func (p *nodePool) take() (*host, error) {
 		h := p.idle[len(p.idle)-1]
 		p.idle = p.idle[:len(p.idle)-1]
 		p.mu.Unlock()
-		// A timer that an earlier attempt left behind may have brought the host down.
+		// A timer that an earlier attempt left behind may have failed, or ended the host.
 		select {
 		case <-h.Exited():
 		case <-h.replies:
 		default:
-			return h, nil
+			if !h.isSpoiled.Load() {
+				return h, nil
+			}
 		}
 		h.close()
 	}
@@ -126,6 +135,8 @@ type host struct {
 	closed  chan struct{}
 	// source labels what it prints.
 	source atomic.Value
+	// isSpoiled is set by an uncaught error, after which Node is not safe to give more work.
+	isSpoiled atomic.Bool
 }
 
 const idleSource = "node"
@@ -147,21 +158,26 @@ func startHost(options Options) (*host, error) {
 		switch piece, isReply := strings.CutPrefix(line, mark); {
 		case line == "": // each piece of a reply comes after a line break of its own
 		case !isReply:
-			options.print(h.source.Load().(string), options.mask(line))
+			options.print(h.source.Load().(string), options.Secrets.Mask(line))
 		case piece != "":
 			message.WriteString(piece)
 		default:
-			h.deliver(message.String())
+			h.deliver(message.String(), options)
 			message.Reset()
 		}
 	})
 	return h, err
 }
 
-func (h *host) deliver(message string) {
+func (h *host) deliver(message string, options Options) {
 	var r reply
 	if err := json.Unmarshal([]byte(message), &r); err != nil {
 		r = reply{Done: true, IsFatal: true, Failure: &thrownError{Text: "node's reply cannot be read: " + err.Error()}}
+	}
+	if r.IsStray {
+		h.isSpoiled.Store(true)
+		options.print(cmp.Or(r.Source, idleSource), "uncaught outside any attempt: "+options.Secrets.Mask(r.Failure.Text))
+		return
 	}
 	select {
 	case h.replies <- r:
@@ -186,15 +202,15 @@ func (h *host) exchange(ctx context.Context, r request, spend func(int64) error)
 			}
 			h.send(jsondoc.Compact(receipt))
 		case <-h.Exited():
-			return h.lastWords()
+			return h.finalReply()
 		}
 	}
 }
 
-// lastWords returns the reply that a host sent just before it exited, if any.
-func (h *host) lastWords() (reply, error) {
-	ended := make(chan error, 1)
-	go func() { ended <- h.End(grace).Err() }()
+// finalReply returns the reply that a host sent just before it exited, if any.
+func (h *host) finalReply() (reply, error) {
+	ended := make(chan proc.Exit, 1)
+	go func() { ended <- h.End(grace) }()
 	for {
 		select {
 		case last := <-h.replies:
@@ -206,7 +222,7 @@ func (h *host) lastWords() (reply, error) {
 				ended <- result
 				continue
 			}
-			return reply{}, fmt.Errorf("%w (%w)", errHostDied, cmp.Or(result, errors.New("exit status 0")))
+			return reply{}, markIfTerminated(fmt.Errorf("%w (%w)", errHostDied, result), result)
 		}
 	}
 }
@@ -218,5 +234,6 @@ func (h *host) send(message []byte) {
 
 func (h *host) close() {
 	close(h.closed)
+	h.send([]byte(`{"stop":true}`))
 	h.End(grace) // the request's outcome is known already
 }

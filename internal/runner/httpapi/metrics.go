@@ -55,7 +55,7 @@ func (t *Tally) Record(event jobs.Event) {
 // RecordLate counts a cron run that started past the fire tolerance.
 func (t *Tally) RecordLate(job string) { t.update(job, func(counts *jobTally) { counts.late++ }) }
 
-// An exposition is a page in Prometheus's text format. Its client library would add more to every command's start than this is worth.
+// An exposition is a page in Prometheus's text format. Its client library would slow the start of every command.
 type exposition struct {
 	bytes.Buffer
 	name string
@@ -83,18 +83,17 @@ func (e *exposition) sample(value float64, labels ...string) {
 // Prometheus keeps the label job for its targets.
 const jobLabel = "job_name"
 
-func (a *api) serveMetrics(w http.ResponseWriter, r *http.Request) {
+func (a *api) serveMetrics(w http.ResponseWriter, r *http.Request) error {
 	counts, countsErr := a.Client.Counts(r.Context())
 	statuses, statusesErr := a.Client.Jobs(r.Context())
 	health, healthErr := a.Client.Health(r.Context())
 	spent, spentErr := a.Client.Spent(r.Context())
 	if err := cmp.Or(countsErr, statusesErr, healthErr, spentErr); err != nil {
-		a.fail(w, r, err)
-		return
+		return err
 	}
 	var page exposition
 	page.writeRuns(a.Names(), counts)
-	page.writeStanding(statuses, health)
+	page.writeStatus(statuses, health)
 	page.family("spent_today", "gauge", "What handlers have reported in this UTC day.")
 	for _, workspace := range slices.Sorted(maps.Keys(spent)) {
 		page.sample(float64(spent[workspace]), "workspace", workspace)
@@ -102,6 +101,7 @@ func (a *api) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	page.writeTally(a.Names(), a.tally)
 	setHeaders(w, "text/plain; version=0.0.4; charset=utf-8")
 	_, _ = page.WriteTo(w) // the client has gone
+	return nil
 }
 
 // writeRuns gives every state of every job a sample, since a rule cannot compare one that is absent.
@@ -124,9 +124,9 @@ func (e *exposition) writeRuns(names []string, counts []jobs.Count) {
 	}
 }
 
-func (e *exposition) writeStanding(statuses []jobs.JobStatus, health jobs.Health) {
+func (e *exposition) writeStatus(statuses []jobs.JobStatus, health jobs.Health) {
 	oneIf := map[bool]float64{true: 1}
-	e.family("paused", "gauge", "Whether the job's schedule is switched off.")
+	e.family("paused", "gauge", "Whether the job's schedule is paused.")
 	for _, status := range statuses {
 		e.sample(oneIf[status.Paused], jobLabel, status.Name)
 	}

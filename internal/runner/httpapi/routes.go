@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/rcf/rcf/internal/base/diag"
-	jobexport "github.com/rcf/rcf/internal/runner/export"
+	"github.com/rcf/rcf/internal/runner/export"
 	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/jobs"
 )
@@ -17,9 +17,9 @@ type nothing struct{}
 
 func (a *api) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", a.serveMetrics)
-	mux.HandleFunc("GET /v1/health", a.serveHealth)
-	mux.HandleFunc("GET /v1/backup", a.serveBackup)
+	mux.Handle("GET /metrics", a.route(requestTimeout, a.serveMetrics))
+	mux.Handle("GET /v1/health", a.route(healthTimeout, a.serveHealth))
+	mux.Handle("GET /v1/backup", a.route(longTimeout, a.serveBackup))
 
 	mux.Handle("GET /v1/jobs", verb(a, func(r *http.Request, _ nothing) (ops.JobList, error) {
 		return a.List(r.Context())
@@ -36,19 +36,19 @@ func (a *api) routes() http.Handler {
 		}
 	}
 
-	mux.Handle("GET /v1/runs", verb(a, a.runs))
+	mux.Handle("GET /v1/runs", a.queryRoute(longTimeout, a.serveRuns))
 	mux.Handle("GET /v1/runs/{id}", verb(a, onRun(a.Run)))
 	mux.Handle("POST /v1/runs/{id}/retry", verb(a, onRun(a.Retry)))
 	mux.Handle("POST /v1/runs/{id}/cancel", verb(a, onRun(a.Cancel)))
 	mux.Handle("POST /v1/runs/{id}/settle", verb(a, a.settle))
 
-	mux.Handle("POST /v1/reconcile", verb(a, func(r *http.Request, _ nothing) (jobs.Reconciled, error) {
+	mux.Handle("POST /v1/reconcile", verbWithin(a, longTimeout, func(r *http.Request, _ nothing) (jobs.Reconciled, error) {
 		return a.Client.Reconcile(r.Context())
 	}))
-	mux.Handle("POST /v1/workspaces/{workspace}/purge", verb(a, a.clear(true)))
-	mux.Handle("POST /v1/workspaces/{workspace}/reset", verb(a, a.clear(false)))
-	mux.Handle("GET /v1/next", verb(a, next))
-	mux.Handle("GET /v1/export/{runner}", verb(a, a.export))
+	mux.Handle("POST /v1/workspaces/{workspace}/purge", verbWithin(a, longTimeout, a.clear(true)))
+	mux.Handle("POST /v1/workspaces/{workspace}/reset", verbWithin(a, longTimeout, a.clear(false)))
+	mux.Handle("GET /v1/next", a.queryRoute(requestTimeout, serveNext))
+	mux.Handle("GET /v1/export/{runner}", a.queryRoute(requestTimeout, a.serveExport))
 	return withJSONErrors(mux)
 }
 
@@ -85,48 +85,55 @@ func (a *api) clear(purge bool) func(*http.Request, clearBody) (ops.Clearing, er
 	}
 }
 
-func (a *api) runs(r *http.Request, _ nothing) (ops.Page, error) {
+func (a *api) serveRuns(w http.ResponseWriter, r *http.Request) error {
 	q := ops.Query{Limit: ops.DefaultLimit}
 	err := readQuery(r, parameters{
 		"job": text(&q.Job), "state": text(&q.State), "workspace": text(&q.Workspace), "before": text(&q.Before),
 		"allWorkspaces": parsed(&q.AllWorkspaces, strconv.ParseBool), "limit": parsed(&q.Limit, strconv.Atoi),
 	})
 	if err != nil {
-		return ops.Page{}, err
+		return err
 	}
-	return a.Runs(r.Context(), q)
+	setHeaders(w, "application/json")
+	list := ops.NewRunList(w)
+	if err = a.WriteRuns(r.Context(), q, list); err != nil && list.Started {
+		panic(http.ErrAbortHandler) // the status has been sent, so only a broken response can show the failure
+	}
+	return err
 }
 
-func next(r *http.Request, _ nothing) (ops.Slots, error) {
+func serveNext(w http.ResponseWriter, r *http.Request) error {
 	var cron, zone, from string
 	count := ops.DefaultSlots
 	if err := readQuery(r, parameters{"cron": text(&cron), "tz": text(&zone), "from": text(&from), "n": parsed(&count, strconv.Atoi)}); err != nil {
-		return ops.Slots{}, err
+		return err
 	}
-	return ops.Next(cron, zone, from, count)
+	slots, err := ops.Next(cron, zone, from, count)
+	return respondUnless(err, w, slots)
 }
 
-func (a *api) export(r *http.Request, _ nothing) (jobexport.Export, error) {
-	var options jobexport.Options
+func (a *api) serveExport(w http.ResponseWriter, r *http.Request) error {
+	var options export.Options
 	err := readQuery(r, parameters{
-		"job": text(new(string)), "image": text(&options.Image), "program": text(&options.Program), "projectDir": text(&options.Dir),
+		"job": repeated, "image": text(&options.Image), "program": text(&options.Program), "projectDir": text(&options.Dir),
 	})
 	if err != nil {
-		return jobexport.Export{}, err
+		return err
 	}
-	return a.Export(r.PathValue("runner"), r.URL.Query()["job"], options)
+	exported, err := a.Export(r.PathValue("runner"), r.URL.Query()["job"], options)
+	return respondUnless(err, w, exported)
 }
 
-func (a *api) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if health, err := a.Health(r.Context()); err != nil {
-		a.fail(w, r, err)
-	} else {
+func (a *api) serveHealth(w http.ResponseWriter, r *http.Request) error {
+	health, err := a.Health(r.Context())
+	if err == nil {
 		respond(w, healthStatus(health.OK), health)
 	}
+	return err
 }
 
 // serveBackup sends the copy, so that no request chooses a path on the worker's disk.
-func (a *api) serveBackup(w http.ResponseWriter, r *http.Request) {
+func (a *api) serveBackup(w http.ResponseWriter, r *http.Request) error {
 	dir, err := os.MkdirTemp("", "rcf-backup-")
 	copied := filepath.Join(dir, "jobs.db")
 	if err == nil {
@@ -134,11 +141,11 @@ func (a *api) serveBackup(w http.ResponseWriter, r *http.Request) {
 		err = a.Client.Backup(r.Context(), copied)
 	}
 	if err != nil {
-		a.fail(w, r, err)
-		return
+		return err
 	}
 	// Each request makes a new copy, so ranges of two would not fit together.
 	r.Header.Del("Range")
 	setHeaders(w, "application/vnd.sqlite3")
 	http.ServeFile(w, r, copied)
+	return nil
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/rcf/rcf/internal/project"
-	jobconfig "github.com/rcf/rcf/internal/runner/config"
-	jobfiles "github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/files"
 	"github.com/rcf/rcf/internal/runner/httpapi"
 	"github.com/rcf/rcf/internal/runner/ops"
 	"github.com/rcf/rcf/internal/testenv"
@@ -28,29 +28,31 @@ import (
 // A fixture is an API over three jobs, whose worker runs only once work is called.
 type fixture struct {
 	*testing.T
-	handler http.Handler
-	client  *jobs.Client
+	server *http.Server
+	client *jobs.Client
 }
 
-func serve(t *testing.T) fixture {
-	config, err := jobconfig.Answers(&project.Project{})
+func serve(t *testing.T) fixture { return serveOn(t, filepath.Join(t.TempDir(), "jobs.db")) }
+
+func serveOn(t *testing.T, database string) fixture {
+	cfg, err := config.Answers(&project.Project{})
 	testenv.Must(t, err)
 	definitions := []jobs.Job{
 		{Name: "broken", Retry: jobs.RetryPolicy{MaxAttempts: 1}, Handler: func(context.Context, *jobs.Attempt) error { return errors.New("no") }},
 		{Name: "charge", AtMostOnce: true, Handler: func(ctx context.Context, _ *jobs.Attempt) error { <-ctx.Done(); return ctx.Err() }, Timeout: 1e9},
 		{Name: "yearly", Cron: "17 4 1 1 *", Handler: func(ctx context.Context, a *jobs.Attempt) error { return a.Spend(ctx, 5) }},
 	}
-	operator, tally := ops.Operator{Config: config}, &httpapi.Tally{}
+	operator, tally := ops.Operator{Config: cfg}, &httpapi.Tally{}
 	for _, job := range definitions {
-		operator.Files = append(operator.Files, jobfiles.File{Job: job})
+		operator.Files = append(operator.Files, files.File{Job: job})
 	}
 	logger := slog.New(slog.DiscardHandler)
 	operator.Client, err = jobs.Open(t.Context(), jobs.Config{
-		Database: filepath.Join(t.TempDir(), "jobs.db"), Jobs: definitions, OnEvent: tally.Record, Alerts: &jobs.Alerts{Threshold: 1}, Logger: logger,
+		Database: database, Jobs: definitions, OnEvent: tally.Record, Alerts: &jobs.Alerts{Threshold: 1}, Logger: logger,
 	})
 	testenv.Must(t, err)
 	t.Cleanup(func() { operator.Client.Close() })
-	return fixture{t, httpapi.NewServer(operator, "t0ken", tally, logger).Handler, operator.Client}
+	return fixture{t, httpapi.NewServer(operator, "t0ken", tally, logger), operator.Client}
 }
 
 func (f fixture) work() {
@@ -62,7 +64,7 @@ func (f fixture) send(authorization, line string) *httptest.ResponseRecorder {
 	parts := strings.SplitN(line+" ", " ", 3)
 	request, response := httptest.NewRequest(parts[0], parts[1], strings.NewReader(parts[2])), httptest.NewRecorder()
 	request.Header.Set("Authorization", authorization)
-	f.handler.ServeHTTP(response, request)
+	f.server.Handler.ServeHTTP(response, request)
 	return response
 }
 
@@ -160,6 +162,13 @@ func TestABadRequestAddsNothing(t *testing.T) {
 		{"GET /v1/runs?stat=failed", 400, "did you mean"},
 		{"GET /v1/runs?limit=1001", 400, "out of range"},
 		{"GET /v1/runs?limit=many", 400, "limit cannot be"},
+		{"GET /v1/runs?before=zzz", 400, "is not a run id"},
+		{"GET /v1/runs?job=a&job=b", 400, "more than once"},
+		{"GET /v1/jobs?paused=true", 400, "no parameters"},
+		{"GET /v1/runs/x?workspace=a", 400, "no parameters"},
+		{"GET /v1/health?a", 400, "no parameters"},
+		{"GET /v1/backup?a", 400, "no parameters"},
+		{"GET /metrics?a", 400, "no parameters"},
 		{"GET /v1/export/cron", 400, "unknown runner"},
 	} {
 		f.call(c.line, c.status, `.ok == false and (.error.message | contains("`+c.message+`"))`)

@@ -1,15 +1,18 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"iter"
 	"time"
 
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/runner/files"
 	"github.com/rcf/rcf/jobs"
 )
 
-// An Order is a run to enqueue, in an operator's words. Every field is optional.
+// An Order is a run to enqueue, as an operator writes it. Every field is optional.
 type Order struct {
 	Input json.RawMessage `json:"input"`
 	// Delay is a duration, and At a time. Expires is either; a duration counts from when the run is due.
@@ -28,7 +31,7 @@ type Receipt struct {
 
 // Enqueue adds one run.
 func (o Operator) Enqueue(ctx context.Context, name string, order Order) (Receipt, error) {
-	request, err := o.request(name, order)
+	request, _, err := o.request(name, order)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -37,30 +40,30 @@ func (o Operator) Enqueue(ctx context.Context, name string, order Order) (Receip
 }
 
 // EnqueueEach adds a run for each input, all or none.
-func (o Operator) EnqueueEach(ctx context.Context, name string, order Order, inputs []json.RawMessage) ([]Receipt, error) {
-	request, err := o.request(name, order)
+func (o Operator) EnqueueEach(ctx context.Context, name string, order Order, inputs iter.Seq2[json.RawMessage, error]) (iter.Seq[Receipt], error) {
+	request, file, err := o.request(name, order)
 	if err != nil {
 		return nil, err
 	}
-	requests := make([]jobs.Request, len(inputs))
-	for i, input := range inputs {
-		request.Input = input
-		requests[i] = request
-	}
-	written, err := o.Client.EnqueueMany(ctx, requests)
-	receipts := make([]Receipt, len(written))
-	for i, receipt := range written {
-		receipts[i] = Receipt{receipt.RunID, receipt.Duplicate}
-	}
-	return receipts, err
+	written, err := o.Client.EnqueueAll(ctx, func(yield func(jobs.Request, error) bool) {
+		for input, err := range inputs {
+			if request.Input = input; !yield(request, cmp.Or(err, file.CheckInput(input))) {
+				return
+			}
+		}
+	})
+	return func(yield func(Receipt) bool) {
+		written(func(receipt jobs.Receipt) bool { return yield(Receipt{receipt.RunID, receipt.Duplicate}) })
+	}, err
 }
 
-func (o Operator) request(name string, order Order) (jobs.Request, error) {
+func (o Operator) request(name string, order Order) (jobs.Request, files.File, error) {
 	request := jobs.Request{Job: name, Key: order.Key, Workspace: order.Workspace}
 	if order.Input != nil {
 		request.Input = order.Input
 	}
-	_, err := o.file(name)
+	file, err := o.file(name)
+	err = cmp.Or(err, file.CheckInput(order.Input))
 	due := time.Now()
 	switch {
 	case err != nil:
@@ -76,10 +79,10 @@ func (o Operator) request(name string, order Order) (jobs.Request, error) {
 	if err == nil && order.Expires != "" {
 		request.ExpiresAt, err = parseExpiry(order.Expires, due)
 	}
-	return request, err
+	return request, file, err
 }
 
-// A Firing says what became of a slot. Skipped is alreadyFired, paused or overlap.
+// A Firing says what happened to a slot. Skipped is alreadyFired, paused or overlap.
 type Firing struct {
 	Job     string    `json:"jobName"`
 	Slot    time.Time `json:"slot"`
@@ -89,7 +92,7 @@ type Firing struct {
 
 // Fire fires a cron job's latest slot at or before a time, which is now if it is empty.
 func (o Operator) Fire(ctx context.Context, name, at string) (Firing, error) {
-	job, err := o.standing(ctx, name)
+	job, err := o.status(ctx, name)
 	if err != nil {
 		return Firing{}, err
 	}
@@ -109,7 +112,7 @@ func (o Operator) Fire(ctx context.Context, name, at string) (Firing, error) {
 	return Firing{name, firing.Slot.UTC(), firing.RunID, firing.Skipped}, err
 }
 
-// awaitImminentSlot allows for a runner whose clock is a little ahead of ours. It would repeat the slot before, and miss its own.
+// awaitImminentSlot allows for a runner whose clock is a little ahead of ours. Otherwise it would repeat the previous slot and miss its own.
 func awaitImminentSlot(ctx context.Context, job jobs.JobStatus) error {
 	const skew = 2 * time.Second
 	cron, err := jobs.ParseCron(job.Cron, job.Zone)

@@ -1,5 +1,5 @@
 // Package ops is what an operator can ask of a project's jobs. The command line
-// and the HTTP API both call it, so they take the same words and give the same JSON.
+// and the HTTP API both call it, so they take the same arguments and give the same JSON.
 //
 //	operator := ops.Operator{Client: client, Config: config, Files: folder.Files}
 //	receipt, err := operator.Enqueue(ctx, "send-email", ops.Order{Delay: "10m"})
@@ -11,24 +11,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rcf/rcf/internal/base/diag"
-	jobconfig "github.com/rcf/rcf/internal/runner/config"
-	jobexport "github.com/rcf/rcf/internal/runner/export"
-	jobfiles "github.com/rcf/rcf/internal/runner/files"
+	"github.com/rcf/rcf/internal/runner/config"
+	"github.com/rcf/rcf/internal/runner/export"
+	"github.com/rcf/rcf/internal/runner/files"
 	"github.com/rcf/rcf/jobs"
 )
 
 // An Operator acts on one queue.
 type Operator struct {
 	Client *jobs.Client
-	Config *jobconfig.Config
-	// Files are the job files. Only what concerns definitions needs them.
-	Files []jobfiles.File
+	Config *config.Config
+	// Files are the job files. Only the verbs that read definitions need them.
+	Files []files.File
 }
 
 type unknownJobError string
@@ -45,16 +44,16 @@ func (o Operator) Names() []string {
 	return names
 }
 
-func (o Operator) file(name string) (jobfiles.File, error) {
+func (o Operator) file(name string) (files.File, error) {
 	i, err := o.find(name, o.Names())
 	if err != nil {
-		return jobfiles.File{}, err
+		return files.File{}, err
 	}
 	return o.Files[i], nil
 }
 
-// standing finds a job among the files or, with none, among those that workers have registered.
-func (o Operator) standing(ctx context.Context, name string) (jobs.JobStatus, error) {
+// status finds a job among the files or, with none, among those that workers have registered.
+func (o Operator) status(ctx context.Context, name string) (jobs.JobStatus, error) {
 	statuses, err := o.Client.Jobs(ctx)
 	if err != nil {
 		return jobs.JobStatus{}, err
@@ -85,17 +84,17 @@ func noScheduleError(name string) error {
 	return diag.Inputf("%s has no cron schedule; add one to its file, or enqueue the job", name)
 }
 
-// A Job is a definition, with the project's defaults filled in, and how it stands.
+// A Job is a definition, with the project's defaults filled in, and its status.
 type Job struct {
-	Name        string                `json:"name"`
-	Description string                `json:"description,omitzero"`
-	File        string                `json:"file"`
-	Cron        string                `json:"cron,omitzero"`
-	Timezone    string                `json:"timezone,omitzero"`
-	Workspace   string                `json:"workspace,omitzero"`
-	RetryPolicy jobconfig.RetryPolicy `json:"retryPolicy"`
-	TimeoutMs   int64                 `json:"timeoutMs"`
-	Paused      bool                  `json:"paused"`
+	Name        string             `json:"name"`
+	Description string             `json:"description,omitzero"`
+	File        string             `json:"file"`
+	Cron        string             `json:"cron,omitzero"`
+	Timezone    string             `json:"timezone,omitzero"`
+	Workspace   string             `json:"workspace,omitzero"`
+	RetryPolicy config.RetryPolicy `json:"retryPolicy"`
+	TimeoutMs   int64              `json:"timeoutMs"`
+	Paused      bool               `json:"paused"`
 	// Failures counts terminal failures since the last success.
 	Failures  int       `json:"failures"`
 	LastRunAt time.Time `json:"lastRunAt,omitzero"`
@@ -120,7 +119,7 @@ func (o Operator) List(ctx context.Context) (JobList, error) {
 			list.Jobs = append(list.Jobs, Job{
 				Name: status.Name, Description: file.Description, File: file.Path,
 				Cron: status.Cron, Timezone: status.Zone, Workspace: status.Workspace,
-				RetryPolicy: jobconfig.RetryPolicy{
+				RetryPolicy: config.RetryPolicy{
 					MaxAttempts: cmp.Or(retry.MaxAttempts, o.Config.Retry.MaxAttempts),
 					Backoff:     cmp.Or(string(retry.Backoff), o.Config.Retry.Backoff),
 					BaseDelayMs: retry.BaseDelay.Milliseconds(),
@@ -143,7 +142,7 @@ type Switch struct {
 // SetPaused switches a job's schedule off or on, or every job's if name is empty.
 func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Switch, error) {
 	if name != "" {
-		if _, err := o.standing(ctx, name); err != nil {
+		if _, err := o.status(ctx, name); err != nil {
 			return Switch{}, err
 		}
 	}
@@ -154,28 +153,26 @@ func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Swit
 }
 
 // Export writes a runner's configuration for the named jobs, or for all. It needs no client.
-func (o Operator) Export(runner string, names []string, options jobexport.Options) (jobexport.Export, error) {
+func (o Operator) Export(runner string, names []string, options export.Options) (export.Export, error) {
 	for _, name := range names {
 		if file, err := o.file(name); err != nil || file.Job.Cron == "" {
-			return jobexport.Export{}, cmp.Or(err, noScheduleError(name))
+			return export.Export{}, cmp.Or(err, noScheduleError(name))
 		}
 	}
 	var definitions []jobs.Job
 	for _, file := range o.Files {
+		if file.Job.Cron != "" {
+			options.Scheduled = append(options.Scheduled, file.Job.Name)
+		}
 		if len(names) == 0 || slices.Contains(names, file.Job.Name) {
 			definitions = append(definitions, file.Job)
 		}
 	}
-	if runner == "systemd" {
-		// A unit has no working folder and a short PATH, and most likely runs on this machine.
-		program, _ := os.Executable() // without it, the default is rcf
-		options.Program, options.Dir = cmp.Or(options.Program, program), cmp.Or(options.Dir, o.Config.Root)
+	options.Project, options.Root, options.Now = o.Config.Name, o.Config.Root, time.Now()
+	options.CatchUp, options.Tolerance = o.Config.Has(config.CatchUp), o.Config.FireTolerance()
+	exported, err := export.For(runner, definitions, options)
+	if o.Config.Mode == config.InProcess && exported.Files != nil {
+		exported.Notes = append(exported.Notes, "scheduler-mode is inProcess, so workers fire these schedules too")
 	}
-	options.Project, options.Now = o.Config.Name, time.Now()
-	options.CatchUp, options.Tolerance = o.Config.Has(jobconfig.CatchUp), o.Config.FireTolerance()
-	export, err := jobexport.For(runner, definitions, options)
-	if o.Config.Mode == jobconfig.InProcess && export.Files != nil {
-		export.Notes = append(export.Notes, "scheduler-mode is inProcess, so workers fire these schedules too")
-	}
-	return export, err
+	return exported, err
 }

@@ -2,11 +2,13 @@ package ops
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/escape"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/jobs"
 )
@@ -27,7 +29,7 @@ func States() []string {
 type Query struct {
 	Job, State, Workspace string
 	AllWorkspaces         bool
-	// Before is the Next of the page before.
+	// Before is the id of the last run on the previous page.
 	Before string
 	Limit  int
 }
@@ -70,35 +72,81 @@ func (o Operator) Run(ctx context.Context, id string) (Run, error) {
 	return newRun(run), err
 }
 
-// A Page has a Next if there are older runs.
-type Page struct {
-	Runs []Run  `json:"runs"`
-	Next string `json:"next,omitzero"`
-}
+// runsAtOnce bounds memory, since each input may be a megabyte.
+const runsAtOnce = 10
 
-// Runs returns one page.
-func (o Operator) Runs(ctx context.Context, q Query) (Page, error) {
+// Runs calls visit with each run of one page. If there are older runs, it returns the Before of the next page.
+func (o Operator) Runs(ctx context.Context, q Query, visit func(Run) error) (next string, err error) {
 	switch {
 	case q.State != "" && !slices.Contains(States(), q.State):
-		return Page{}, diag.Inputf("state: there is no state %.100q; %s", q.State, diag.Suggest(q.State, States(), "use one of "+strings.Join(States(), ", ")))
+		return "", diag.Inputf("state: there is no state %.100q; %s", q.State, diag.Suggest(q.State, States(), "use one of "+strings.Join(States(), ", ")))
 	case q.Limit < 1 || q.Limit > MaxLimit:
-		return Page{}, diag.Inputf("limit: %d is out of range; ask for 1 to %d runs, and for more with before", q.Limit, MaxLimit)
+		return "", diag.Inputf("limit: %d is out of range; ask for 1 to %d runs, and for more with before", q.Limit, MaxLimit)
 	case q.Workspace != "" && q.AllWorkspaces:
-		return Page{}, diag.Inputf("ask for one workspace or for all, not both")
+		return "", diag.Inputf("ask for one workspace or for all, not both")
 	case q.State == DeadLetters:
 		q.State = string(jobs.Failed)
 	}
-	runs, err := o.Client.Runs(ctx, jobs.Filter{
-		Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before, Limit: q.Limit + 1,
-	})
-	var page Page
-	if len(runs) > q.Limit {
-		runs, page.Next = runs[:q.Limit], runs[q.Limit-1].ID
+	filter := jobs.Filter{Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before}
+	for left := q.Limit; ; {
+		filter.Limit = min(left+1, runsAtOnce)
+		runs, err := o.Client.Runs(ctx, filter)
+		for _, run := range runs {
+			if left == 0 {
+				return filter.Before, nil
+			}
+			if err := visit(newRun(run)); err != nil {
+				return "", err
+			}
+			left, filter.Before = left-1, run.ID
+		}
+		if err != nil || len(runs) < filter.Limit {
+			return "", err
+		}
 	}
-	for _, run := range runs {
-		page.Runs = append(page.Runs, newRun(run))
+}
+
+// WriteRuns writes one page as JSON. A bad query writes nothing.
+func (o Operator) WriteRuns(ctx context.Context, q Query, list *RunList) error {
+	next, err := o.Runs(ctx, q, func(run Run) error { return list.Add(jsondoc.Compact(run)) })
+	if err != nil {
+		return err
 	}
-	return page, err
+	return list.End(next)
+}
+
+// A RunList writes {"runs": [...], "next": ID} on one line, a run at a time.
+type RunList struct {
+	to io.Writer
+	// Started is set once anything has been written.
+	Started bool
+}
+
+// NewRunList returns a list that has written nothing yet.
+func NewRunList(to io.Writer) *RunList { return &RunList{to: to} }
+
+// Add writes one element, which is JSON.
+func (l *RunList) Add(element []byte) error {
+	before := ","
+	if !l.Started {
+		before, l.Started = `{"runs":[`, true
+	}
+	// Control characters can only be inside JSON strings, where \u escapes keep the same value.
+	_, err := io.WriteString(l.to, before+escape.Line(string(element), ""))
+	return err
+}
+
+// End closes the list. An empty next is left out.
+func (l *RunList) End(next string) error {
+	end := "]}\n"
+	if next != "" {
+		end = `],"next":` + string(jsondoc.Compact(next)) + "}\n"
+	}
+	if !l.Started {
+		end = `{"runs":[` + end
+	}
+	_, err := io.WriteString(l.to, end)
+	return err
 }
 
 // Retry gives a run that has ended, other than by completing, a new set of attempts.
@@ -106,7 +154,7 @@ func (o Operator) Retry(ctx context.Context, id string) (Run, error) {
 	return o.after(ctx, id, o.Client.Retry(ctx, id))
 }
 
-// Cancel withdraws a run that has not ended.
+// Cancel ends an unfinished run.
 func (o Operator) Cancel(ctx context.Context, id string) (Run, error) {
 	return o.after(ctx, id, o.Client.Cancel(ctx, id))
 }
@@ -130,17 +178,17 @@ func (o Operator) after(ctx context.Context, id string, change error) (Run, erro
 type Clearing struct {
 	Workspace string `json:"workspace"`
 	Purged    bool   `json:"purged"`
-	// HadRuns is false for a workspace that is empty, or whose name is misspelt.
+	// HadRuns is false for a workspace that is empty, or whose name is misspelled.
 	HadRuns bool `json:"hadRuns"`
 }
 
 // Clear removes a workspace's history and, if it is a purge, its schedules and spend too.
 func (o Operator) Clear(ctx context.Context, workspace string, purge bool) (Clearing, error) {
-	page, err := o.Runs(ctx, Query{Workspace: workspace, Limit: 1})
+	runs, err := o.Client.Runs(ctx, jobs.Filter{Workspace: workspace, Limit: 1})
 	if err != nil {
 		return Clearing{}, err
 	}
-	done := Clearing{workspace, purge, len(page.Runs) > 0}
+	done := Clearing{workspace, purge, len(runs) > 0}
 	if purge {
 		return done, o.Client.Purge(ctx, workspace)
 	}
