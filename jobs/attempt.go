@@ -152,7 +152,7 @@ func (w *worker) call(ctx context.Context, code func() error) error {
 	case err := <-result:
 		return err
 	case <-ctx.Done():
-	case <-time.After(w.config.scaled(abandonAfter)):
+	case <-time.After(w.scaled(abandonAfter)):
 	}
 	return errAbandoned
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -27,7 +28,11 @@ type Client struct {
 
 	// lastTurn is closed once the events of every earlier commit have been logged.
 	lastTurn atomic.Pointer[chan struct{}]
+
+	speedUp time.Duration // divides the waits that are too long for tests
 }
+
+func (c *Client) scaled(wait time.Duration) time.Duration { return wait / max(c.speedUp, 1) }
 
 // Open checks the configuration, connects, and creates or migrates the tables, which is safe
 // while other processes do the same. Nothing runs until [Client.Start].

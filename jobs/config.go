@@ -53,12 +53,7 @@ type Config struct {
 	Safety *Safety
 	// Recovery switches on retention and the window for at-most-once runs.
 	Recovery *Recovery
-
-	// speedUp divides the waits that tests cannot afford.
-	speedUp time.Duration
 }
-
-func (c *Config) scaled(wait time.Duration) time.Duration { return wait / max(c.speedUp, 1) }
 
 // Limits are the ceilings of the queue provider that a project has chosen.
 // A job or an input above one is refused.

@@ -1,7 +1,4 @@
 package jobs
 
-// Hurried returns a configuration that waits a hundredth as long for a stuck handler or database.
-func Hurried(config Config) Config {
-	config.speedUp = 100
-	return config
-}
+// Hurry makes a client that has not started wait a hundredth as long for a stuck handler or database.
+func (c *Client) Hurry() { c.speedUp = 100 }

@@ -15,11 +15,18 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
+func (w *world) startHurried(config jobs.Config, job jobs.Job) *jobs.Client {
+	client := w.open(config, job)
+	client.Hurry()
+	w.ok(client.Start(w.ctx))
+	return client
+}
+
 func TestAbandonedHandlerIsNotRetriedBesideItself(t *testing.T) {
 	onBoth(t, func(w *world) {
 		g := newGate()
 		defer close(g.release)
-		client := w.start(jobs.Hurried(jobs.Config{Limits: jobs.Limits{MinTimeout: time.Millisecond}}), jobs.Job{
+		client := w.startHurried(jobs.Config{Limits: jobs.Limits{MinTimeout: time.Millisecond}}, jobs.Job{
 			Name: "deaf", Timeout: time.Millisecond,
 			Handler: func(ctx context.Context, a *jobs.Attempt) error { return g.handle(context.WithoutCancel(ctx), a) },
 		})
@@ -92,7 +99,7 @@ func TestAttemptThatLostItsLeaseBeforeStartingDoesNotRun(t *testing.T) {
 
 func TestWorkerThatCannotStoreOutcomesIsUnhealthyAndStillStops(t *testing.T) {
 	onBoth(t, func(w *world) {
-		client := w.start(jobs.Hurried(jobs.Config{}), jobs.Job{Name: "ok", Handler: succeed, Timeout: 365 * day})
+		client := w.startHurried(jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed, Timeout: 365 * day})
 		mend := w.sabotage(client, "INSERT ON jobs_history")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
 		w.await("the dispatcher is silent", func() bool {

@@ -57,7 +57,7 @@ func (w *worker) storeEnds(moves []move) {
 // persist writes until it succeeds, or until a stopping worker runs out of time.
 // A killed worker gets one try, so that it can hand back its runs and still exit without a database.
 func (w *worker) persist(failure string, do func(context.Context, *txn) error) error {
-	patience := w.config.scaled(stopPatience)
+	patience := w.scaled(stopPatience)
 	if w.unsaved.Load() > 0 {
 		patience /= 10 // an earlier write has already waited
 	}

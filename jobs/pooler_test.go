@@ -34,7 +34,7 @@ func (w *world) behindPgBouncer() {
 	file := filepath.Join(w.TempDir(), "pgbouncer.ini")
 	w.ok(os.WriteFile(file, []byte(settings), 0o600))
 	child := must(proc.Start(exec.Command(program, file), proc.Streams{Stdout: proc.CopyTo(w)}))
-	w.Cleanup(func() { child.End(0) })
+	w.Cleanup(func() { _ = child.End(0) })
 	address.Host = free.Addr().String()
 	w.database = address.String()
 	db := w.connect(w.database)

@@ -151,7 +151,7 @@ func (w *worker) schedule(ctx context.Context) error {
 	defer cancel()
 	now := w.config.Clock.Now()
 	err := errors.Join(w.logLeftEvents(ctx), w.fireDue(ctx, now), w.handOffDue(ctx, now))
-	limit := w.config.scaled(stuckAfter)
+	limit := w.scaled(stuckAfter)
 	if stuck := w.fetching.over(limit) || w.storing.over(limit); err == nil && !stuck && now.Sub(w.beatAt).Abs() >= beatInterval {
 		if err = w.beat(ctx, dispatcherBeat, now); err == nil {
 			w.beatAt = now

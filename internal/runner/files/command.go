@@ -102,7 +102,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	select {
 	case <-child.Exited():
 	case <-ctx.Done():
-		child.End(grace) // even a clean exit now is an interrupted attempt
+		_ = child.End(grace) // even a clean exit now is an interrupted attempt
 		return context.Cause(ctx)
 	}
 	exit := child.End(grace)

@@ -235,5 +235,5 @@ func (h *host) send(message []byte) {
 func (h *host) close() {
 	close(h.closed)
 	h.send([]byte(`{"stop":true}`))
-	h.End(grace) // the request's outcome is known already
+	_ = h.End(grace) // the request's outcome is known already
 }
