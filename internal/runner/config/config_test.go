@@ -97,7 +97,7 @@ func TestWithoutAnswersOrRecoveryBlueprints(t *testing.T) {
 	_, library := read(t, p)
 	if diff := cmp.Diff(jobs.Config{
 		Database: library.Database, Retry: jobs.RetryPolicy{MaxAttempts: 3, Backoff: jobs.Exponential}, Timeout: time.Minute,
-		Limits: jobs.Limits{Provider: "messaging-queue-cloudflare", MaxAttempts: 100, Timeout: 15 * time.Minute, InputBytes: 128_000},
+		Limits: jobs.Limits{Provider: "messaging-queue-cloudflare", MaxAttempts: 100, Timeout: 15 * time.Minute, InputBytes: 127_900, Delay: 24 * time.Hour},
 	}, library); diff != "" {
 		t.Error(diff)
 	}
