@@ -32,7 +32,7 @@ func (d *Draft) Remove(removal Removal) error {
 		if err = cmp.Or(err, d.before.CheckRecorded(slug)); err != nil {
 			return err
 		}
-		if d.after.Find(slug) == nil {
+		if d.after.Find(applied.Slug) == nil {
 			continue // named twice
 		}
 		for _, entry := range applied.Contributions {

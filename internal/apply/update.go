@@ -83,6 +83,8 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 	switch {
 	case applied.Origin() == (project.Origin{}):
 		return "its source is not known"
+	case source.Blueprint == nil && applied.IsWithdrawn():
+		return "its library no longer has it"
 	case force:
 		return ""
 	case applied.StandIn() == project.ShelfNamesake:

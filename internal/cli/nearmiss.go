@@ -51,8 +51,11 @@ func suggestNearMisses(env *ui.Env, group *cobra.Command) {
 		if used == 0 {
 			return explain(cmd, args)
 		}
-		typed := slices.Concat(pathOf(cmd), args[:used])
-		return ui.Usagef("unknown verb %q; did you mean %q? Run: %s", args[0], meant.Name(), corrected(env, typed, pathOf(meant)))
+		name := meant.Name()
+		if meant.Parent() != cmd {
+			name = meant.CommandPath()
+		}
+		return ui.Usagef("unknown verb %q; did you mean %q? Run: %s", args[0], name, corrected(env, slices.Concat(pathOf(cmd), args[:used]), pathOf(meant)))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
-// addRecursive gives --recursive to a verb that only reads, and whose arguments are slugs.
+// addRecursive gives --recursive to a verb whose arguments, if it has any, are slugs.
 func addRecursive(env *ui.Env, root *cobra.Command, words ...string) {
 	verb, _, _ := root.Find(words)
 	recursive := verb.Flags().BoolP("recursive", "r", false, "run in every project in this folder and below it")
@@ -44,6 +44,7 @@ func runInProjects(ctx context.Context, env *ui.Env, slugs []string, run func(sl
 	if err != nil {
 		return err
 	}
+	defer env.ShareClones()()
 	outer := *env
 	defer func() { *env = outer }()
 	var results []projectResult
@@ -77,7 +78,7 @@ func appliedAmong(ctx context.Context, env *ui.Env, slugs []string) []string {
 		return nil
 	}
 	p, err := env.ReadProject(ctx)
-	return slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return err == nil && p.Find(slug) == nil && p.CheckRecorded(slug) == nil })
+	return slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return err == nil && p.Find(strings.Replace(slug, ":", "-", 1)) == nil && p.CheckRecorded(slug) == nil })
 }
 
 func newProjectResult(name string, code ui.ExitCode, summary string, printed []byte) projectResult {

@@ -52,6 +52,7 @@ func newRootCommand(env *ui.Env) *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	addRecursive(env, root, "define", "validate")
 	addRecursive(env, root, "define", "blueprint", "status")
+	addRecursive(env, root, "define", "blueprint", "repair")
 	suggestNearMisses(env, root)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})

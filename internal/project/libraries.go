@@ -1,7 +1,9 @@
 package project
 
 import (
-	"fmt"
+	"io/fs"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -47,6 +49,15 @@ func (a *Applied) Library() string {
 	return ""
 }
 
+// IsWithdrawn reports whether a blueprint's library has moved to a version without it.
+func (a *Applied) IsWithdrawn() bool {
+	if a.Library() == "" || a.project == nil {
+		return false
+	}
+	entry, err := a.project.Libraries().Lookup(a.Library())
+	return err == nil && !slices.ContainsFunc(entry.Members, func(m library.Member) bool { return entry.Prefix+"-"+m.Slug == a.Slug })
+}
+
 // Pin returns the git ref that a blueprint follows, or that its library is pinned to.
 func (a *Applied) Pin() string {
 	if prefix := a.Library(); prefix != "" && a.project != nil {
@@ -76,11 +87,22 @@ func (p *Project) libraryIssues() []Issue {
 		if _, err := registry.Open(entry); err != nil {
 			first, _, _ := strings.Cut(err.Error(), "\n")
 			warn(entry.Prefix, first)
+		} else if versions, _ := fs.Glob(p.Files, library.CacheFolder+"/"+entry.Prefix+"/*/"+library.HeaderFile); len(versions) > 1 && entry.Digest != "" {
+			warn(entry.Prefix, "the cache has several versions of "+entry.Prefix+"; keep only the pinned one with `rcf define blueprint library refresh "+entry.Prefix+"`")
 		}
 	}
+	// A git merge can keep a library's blueprints or its cache, and lose its entry.
+	used := map[string]bool{}
+	cached, _ := fs.Glob(p.Files, library.CacheFolder+"/*/*/"+library.HeaderFile)
+	for _, header := range cached {
+		used[path.Base(path.Dir(path.Dir(header)))] = true
+	}
 	for _, applied := range p.Applied {
-		if prefix := applied.Library(); prefix != "" && applied.HasCopy() && registry.Faults == nil && !slices.Contains(registry.Prefixes(), prefix) {
-			warn(applied.Slug, fmt.Sprintf("%s is from the library %s, which is not registered; register it again with `rcf define blueprint library add SOURCE`", applied.Slug, prefix))
+		used[applied.Library()] = used[applied.Library()] || applied.HasCopy()
+	}
+	for _, prefix := range slices.Sorted(maps.Keys(used)) {
+		if used[prefix] && prefix != "" && registry.Faults == nil && !slices.Contains(registry.Prefixes(), prefix) {
+			warn(prefix, "does not list the library "+prefix+", whose files are in the project; register it again with `rcf define blueprint library add SOURCE`")
 		}
 	}
 	return issues

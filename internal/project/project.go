@@ -82,9 +82,9 @@ func (p *Project) Find(slug string) *Applied {
 	return nil
 }
 
-// Lookup is Find for a slug that a user typed.
+// Lookup is Find for a slug, or a library's PREFIX:SLUG, that a user typed.
 func (p *Project) Lookup(slug string) (*Applied, error) {
-	if applied := p.Find(slug); applied != nil {
+	if applied := p.Find(appliedSlug(slug)); applied != nil {
 		return applied, nil
 	}
 	if err := p.CheckRecorded(slug); err != nil {

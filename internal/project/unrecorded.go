@@ -66,7 +66,8 @@ func (p *Project) Stored(slug string) *Applied {
 
 func (p *Project) unrecorded(slugs []string) []Unrecorded {
 	var found []Unrecorded
-	for _, slug := range slugs {
+	for _, name := range slugs {
+		slug := appliedSlug(name)
 		file, problem := SidecarPath(slug), ""
 		if applied := p.Find(slug); applied != nil {
 			problem = p.recordProblem(applied)

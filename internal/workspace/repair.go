@@ -9,6 +9,7 @@ import (
 	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/blueprint/source"
+	"github.com/rcf/rcf/internal/project"
 )
 
 // Repair is Change for a project that a git merge may have left unreadable.
@@ -17,7 +18,8 @@ func (w Workspace) Repair(ctx context.Context, dryRun bool, prefer repair.Side) 
 		files := confined.Dir(w.Root)
 		plan, err = repair.New(repair.Input{
 			Root: w.Root, Files: files, Shelf: w.Shelf, Prefer: prefer, Now: time.Now(),
-			Unmerged: source.Unmerged(ctx, w.Root, repair.RecordFiles(files)),
+			Unmerged: source.Unmerged(ctx, w.Root, repair.RecordFiles(files)...),
+			Resolved: source.Resolved(ctx, w.Root, project.ManifestPath),
 		})
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return journal.Batch{}, err

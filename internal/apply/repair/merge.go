@@ -16,6 +16,22 @@ type Clash struct {
 	Theirs jsondoc.Raw `json:"theirs,omitzero"`
 }
 
+// Summary returns the two values for a person. Of a ruling, a pin or a library, it returns only what was chosen.
+func (c Clash) Summary() (ours, theirs string) {
+	show := func(value jsondoc.Raw) string {
+		if value == nil {
+			return "(deleted)"
+		}
+		object, _ := jsondoc.AsObject(value)
+		chosen := slices.DeleteFunc(object, func(member jsondoc.Member) bool { return !slices.Contains(decidingKeys, member.Name) })
+		if len(chosen) > 0 && c.Ours != nil && c.Theirs != nil {
+			return string(jsondoc.Compact(chosen))
+		}
+		return string(jsondoc.Compact(value))
+	}
+	return show(c.Ours), show(c.Theirs)
+}
+
 // A merger joins the two sides of one record file. A nil value is absent. Where the
 // base is not known it is nil too, so whatever only one side has counts as added and stays.
 type merger struct {
@@ -28,7 +44,7 @@ type merger struct {
 var identityKeys = map[string]string{"blueprints": "slug", "resolutions": "topic", "supersedes": "adrId", "libraries": "libraryPrefix"}
 
 // decidingKeys say what an item is about. If the sides clash on one, mixing their other keys would make no sense.
-var decidingKeys = []string{"resolvedByAdrId", "provider", "sourceRef", "resolvedSha"}
+var decidingKeys = []string{"resolvedByAdrId", "provider", "sourceRef", "resolvedSha", "cachePath"}
 
 // timeKeys say when rcf wrote an item, so they differ even if both sides did the same.
 var timeKeys = []string{"appliedAt", "addedAt", "createdAt", "pinnedAt", "shaVerifiedAt"}

@@ -40,6 +40,8 @@ type Input struct {
 	Shelf blueprint.Shelf
 	// Unmerged is what git knows about the files that [RecordFiles] lists.
 	Unmerged map[string]source.Stages
+	// Resolved is what git remembers of the manifest's last conflict.
+	Resolved source.Stages
 	// Prefer, if set, wins where both sides changed one value.
 	Prefer Side
 	Now    time.Time
@@ -137,7 +139,8 @@ func New(input Input) (*Plan, error) {
 		return nil, err
 	}
 	for _, issue := range p.Issues() {
-		if !issue.Warning || issue.Kind == project.ContestedTopic || issue.Kind == project.UnmetGate {
+		if !issue.Warning || issue.Kind == project.ContestedTopic || issue.Kind == project.UnmetGate ||
+			issue.Kind == project.UnusableLibrary && r.written[library.RegistryPath] != nil {
 			r.plan.Remaining = append(r.plan.Remaining, issue.Fault)
 		}
 	}

@@ -73,6 +73,10 @@ func (r *repairer) findSides(name string, raw []byte) (sides source.Stages, pref
 	isStaged := faults == nil
 	if !source.HasConflictMarkers(raw) {
 		// After git checkout --ours or --theirs, git still has what that dropped.
+		if !isStaged && name == project.ManifestPath && r.hasUnrecorded() {
+			staged, faults = parseSides(name, r.Resolved)
+			isStaged = faults == nil
+		}
 		switch text := jsondoc.Text(raw); {
 		case isStaged && jsondoc.Equal(text, staged.Ours):
 			return staged, Ours, nil
@@ -94,6 +98,11 @@ func (r *repairer) findSides(name string, raw []byte) (sides source.Stages, pref
 		sides.Base = staged.Base
 	}
 	return sides, r.Prefer, faults.Err()
+}
+
+func (r *repairer) hasUnrecorded() bool {
+	p, err := r.read()
+	return err == nil && p.CheckRecorded() != nil
 }
 
 func (r *repairer) mergeFile(name string) error {

@@ -14,9 +14,17 @@ type Stages struct{ Base, Ours, Theirs []byte }
 
 // Unmerged returns those of the named files, below dir, that git has not finished merging.
 // It returns none outside a repository, or without git.
-func Unmerged(ctx context.Context, dir string, names []string) map[string]Stages {
-	repo := repository{dir: dir}
-	listing, _ := repo.git(ctx, append([]string{"ls-files", "--unmerged", "-z", "--"}, names...)...)
+func Unmerged(ctx context.Context, dir string, names ...string) map[string]Stages {
+	return repository{dir: dir}.stages(ctx, "--unmerged", names)
+}
+
+// Resolved returns the stages of a file whose conflict was marked as resolved. Git keeps them until the next merge or checkout.
+func Resolved(ctx context.Context, dir, name string) Stages {
+	return repository{dir: dir}.stages(ctx, "--resolve-undo", []string{name})[name]
+}
+
+func (r repository) stages(ctx context.Context, which string, names []string) map[string]Stages {
+	listing, _ := r.git(ctx, append([]string{"ls-files", which, "-z", "--"}, names...)...)
 	unmerged := map[string]Stages{}
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		info, name, _ := strings.Cut(entry, "\t")
@@ -24,7 +32,7 @@ func Unmerged(ctx context.Context, dir string, names []string) map[string]Stages
 		if len(fields) != 3 {
 			continue
 		}
-		content, err := repo.run(ctx, nil, "cat-file", "blob", fields[1])
+		content, err := r.run(ctx, nil, "cat-file", "blob", fields[1])
 		if err != nil {
 			return nil
 		}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/rcf/rcf/internal/apply/repair"
 	"github.com/rcf/rcf/internal/base/diag"
-	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
@@ -71,10 +70,12 @@ func run(ctx context.Context, env *ui.Env, o options) error {
 	}
 	plan, err := ws.Repair(ctx, o.dryRun, prefer)
 	if undecided, ok := errors.AsType[*repair.UndecidedError](err); ok {
+		env.Summary = "needs a decision"
 		return refusal(env, ws.Root, undecided)
 	} else if err != nil {
 		return err
 	}
+	env.Summary = fmt.Sprintf("%d change(s), %d other issue(s)", len(plan.Changes), len(plan.Remaining))
 	if env.JSON {
 		env.PrintJSON(repairJSON{
 			OK: plan.Remaining == nil, DryRun: o.dryRun, Root: ws.Root, Merged: plan.Merged, Blueprints: plan.Records,
@@ -131,14 +132,9 @@ func printPlan(env *ui.Env, plan *repair.Plan, o options) {
 
 func refusal(env *ui.Env, root string, e *repair.UndecidedError) *ui.Refusal {
 	r := &ui.Refusal{Tag: "repair-undecided", Message: e.Error(), Evidence: e}
-	show := func(value jsondoc.Raw) string {
-		if value == nil {
-			return "(deleted)"
-		}
-		return string(jsondoc.Compact(value))
-	}
 	for _, clash := range e.Clashes {
-		r.Details = append(r.Details, "both sides changed "+clash.Field.Path()+" in "+clash.Path, "  ours:   "+show(clash.Ours), "  theirs: "+show(clash.Theirs))
+		ours, theirs := clash.Summary()
+		r.Details = append(r.Details, "both sides changed "+clash.Field.Path()+" in "+clash.Path, "  ours:   "+ours, "  theirs: "+theirs)
 	}
 	for _, broken := range e.Broken {
 		r.Details = append(r.Details, broken.Slug+": "+broken.Problem)

@@ -28,6 +28,9 @@ type Env struct {
 	Shelf  blueprint.Shelf
 	// Args is the command line, without the program's name.
 	Args []string
+
+	// finder holds the clones that the projects of one --recursive run share.
+	finder source.Finder
 }
 
 // Workspace returns the project in the folder or above it, or a [NoProjectError].
@@ -64,7 +67,9 @@ func (e *Env) ReadProject(ctx context.Context) (*project.Project, error) {
 // Finder looks up the blueprints that the user names, for the project at root.
 func (e *Env) Finder(root string) source.Finder {
 	libraries := sync.OnceValue(func() source.Libraries { return e.Libraries(root) })
-	return source.Finder{Shelf: e.Shelf, Root: root, Locate: e.Folder.InputPath, Libraries: libraries}
+	finder := e.finder
+	finder.Shelf, finder.Root, finder.Locate, finder.Libraries = e.Shelf, root, e.Folder.InputPath, libraries
+	return finder
 }
 
 // Command formats an rcf command for the user to run, with the same -C as this one.

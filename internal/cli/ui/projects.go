@@ -40,6 +40,12 @@ func (e *Env) Projects() ([]string, error) {
 	return names, nil
 }
 
+// ShareClones makes the command fetch each git source once, however many projects use it. Call done to delete the clones.
+func (e *Env) ShareClones() (done func()) {
+	e.finder, done = e.finder.Caching()
+	return done
+}
+
 // InProject returns the environment for one of [Env.Projects]. The commands that it suggests have that
 // project's -C, its errors and warnings name the project, and with --json its stdout goes to captured.
 func (e *Env) InProject(name string, captured io.Writer) *Env {
