@@ -146,6 +146,7 @@ type outcome string
 // How a run ends. A kit also reports "completed", "failed" and "lost".
 const (
 	unsent      outcome = "unsent"
+	disturbed   outcome = "disturbed"
 	endless     outcome = "endless"
 	retried     outcome = "retried"
 	rerun       outcome = "rerun"

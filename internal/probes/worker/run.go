@@ -74,7 +74,9 @@ func (b *bench) enqueue(j job, do action, useSample bool) *run {
 // follow waits until each run has got somewhere. Those that do not are left unjudged.
 // If the worker exits first, that is a failure.
 func (b *bench) follow(runs []*run, arrived func(*run) bool) error {
-	isLost := func() bool { return slices.ContainsFunc(runs, func(r *run) bool { return r.worker.gone && !arrived(r) }) }
+	isLost := func() bool {
+		return slices.ContainsFunc(runs, func(r *run) bool { return r.worker.gone && !arrived(r) })
+	}
 	for b.lastNews = time.Now(); time.Since(b.lastNews) < patience; {
 		over, err := b.await(patience-time.Since(b.lastNews), func() bool { return all(runs, arrived) || isLost() })
 		if err != nil {
@@ -199,6 +201,8 @@ func (r *run) progress(m message) action {
 		r.end(timedOut)
 	case r.released:
 		r.end(finished)
+	case m.Outcome == disturbed:
+		r.giveUp("code around its body failed on a denied connection, which changed what happened next: " + r.Error)
 	case m.Kind == "ended":
 		r.Kept, r.KeptMs, r.Advice = m.Kept, m.KeptMs, m.Advice
 		r.end(m.Outcome)

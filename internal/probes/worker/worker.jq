@@ -28,4 +28,4 @@ def workerFailed($seen; $topic): (.run.advice // workerAdvice($topic)) as $fix |
 
 # Milliseconds, as text.
 def workerDuration:
-  if . == 0 then "0 s" elif . % 3600000 == 0 then "\(. / 3600000) h" elif . < 1000 then "\(round) ms" else "\(. / 100 | round / 10) s" end;
+  if . >= 3600000 then "\(. / 36000 | round / 100) h" elif . >= 1000 then "\(. / 100 | round / 10) s" else "\(round) ms" end;

@@ -276,7 +276,7 @@ func (v *vetting) shell(words []string, at place) {
 		case isFlag && strings.HasSuffix(word, "c") && i+2 < len(words):
 			v.nested(words[i+2], at.name, &at)
 			return
-		case !isFlag && words[i] != "-o":
+		case !isFlag && (i == 0 || !strings.HasSuffix(words[i], "o")):
 			v.scriptFile(word, &at)
 			return
 		}

@@ -89,6 +89,12 @@ def delay_of(options: dict[str, Any]) -> float:
 
 @when_imported("celery.app.trace")
 def watch_deliveries(module: ModuleType) -> None:
+    @around(module.TraceInfo, "__init__")
+    def _(init: Callable[..., None], info: object, state: str, error: BaseException | None = None) -> None:
+        init(info, state, error)
+        if (delivery := rcf_body.current()) and not delivery.escaped:
+            delivery.escaped = error
+
     @around(module, "build_tracer")
     def _(build: Callable[..., Callable[..., Any]], name: str, task: Task, *args: object, **kwargs: object) -> object:
         if name.startswith("celery."):

@@ -19,6 +19,7 @@ from typing import Any
 from rcf_link import Order, around, ask, describe, is_app_file, next_reply, settings, tell
 
 FAILURE = "rcf made this attempt fail"
+A_YEAR = 365 * 24 * 3600
 
 
 @dataclass
@@ -43,18 +44,25 @@ class Delivery:
     denials: int = 0
     slept: float = 0
     error: str = ""
+    # What the body raised last, and what came out of the decorators around it.
+    raised: BaseException | None = None
+    escaped: BaseException | None = None
 
     @property
     def is_failing(self) -> bool:
-        return self.failed or self.denials > 0 or (self.is_real and sys.exc_info()[0] is not None)
+        return self.failed or (self.is_real and (self.denials > 0 or sys.exc_info()[0] is not None))
 
     def report_retry(self, delay_seconds: float) -> bool:
         """Returns whether rcf wants the retry to happen."""
         self.retried = True
+        if not self.error and (error := sys.exc_info()[1]):
+            self.error = describe(error)
         reply = tell("retry", run=self.run, delayMs=delay_seconds * 1000, denials=self.denials, error=self.error)
         return reply["do"] != "drop"
 
     def report_end(self, outcome: str, **fields: object) -> None:
+        if self.denials and not self.is_real and self.raised and self.escaped not in (None, self.raised):
+            outcome = "disturbed"  # in production the body's own error would have come out
         tell("ended", run=self.run, outcome=outcome, denials=self.denials, **{"error": self.error, **fields})
 
 
@@ -81,7 +89,7 @@ def current(body: Body | None = None) -> Delivery | None:
 
 def count_denial() -> None:
     for delivery in [own] if (own := current()) else list(_deliveries.values()):
-        delivery.denials += delivery.is_real
+        delivery.denials += 1
 
 
 def inner_function(outer: Any) -> Any:
@@ -164,12 +172,14 @@ def attempting(body: Body) -> Iterator[bool]:
             raise make_error(delivery.error_class)
         yield delivery.is_real
     except BaseException as error:
-        delivery.failed, delivery.error = True, describe(error)
+        delivery.failed, delivery.raised, delivery.error = True, error, describe(error)
         raise
 
 
 def ask_what_to_do(delivery: Delivery) -> str:
     alarm = signal.getitimer(signal.ITIMER_REAL)[0]
+    if alarm > A_YEAR:
+        alarm = 0  # signal.alarm(-1) means none
     with ask("attempt", run=delivery.run, worker=delivery.worker_pid, limitMs=round(alarm) * 1000 or None) as replies:
         action = next_reply(replies)["do"]
         if action not in ("hang", "hold"):

@@ -126,6 +126,11 @@ def find(queues: list[str]) -> tuple[dict[str, Target], list[Job]]:
     return targets, broken
 
 
+def queue_of(target: Target, queues: list[str]) -> str:
+    is_only_worker = len(settings["commands"]) == 1
+    return str(target.options.get("queue", queues[0] if is_only_worker and "default" not in queues else "default"))
+
+
 def describe_target(name: str, target: Target, queues: list[str]) -> Job:
     body = rcf_body.replace(target.function)
     assert body
@@ -143,6 +148,6 @@ def describe_target(name: str, target: Target, queues: list[str]) -> Job:
     )
     if target.hidden:
         job["hidden"].update(options=target.hidden, limitOptions=target.hidden, crashOptions=target.hidden)
-    if (queue := target.options.get("queue", queues[0])) not in queues:
+    if (queue := queue_of(target, queues)) not in queues:
         job["untaken"] = f"it goes to the queue {queue}, which no worker command takes"
     return job

@@ -12,6 +12,7 @@ from typing import Any
 
 import rcf_body
 import rcf_rq_list
+from rcf_body import A_YEAR
 from rcf_link import Order, Schedule, around, describe, note, refuse, serve, settings, tell, when_imported
 
 # The kit must load before RQ does, so it cannot import RQ's types.
@@ -19,10 +20,9 @@ Worker = Any
 RQJob = Any
 
 OPTIONS = ("timeout", "retry", "failure_ttl", "on_failure", "on_success", "meta", "description")
-A_YEAR = 365 * 24 * 3600
 
 worker_pid = 0
-has_scheduler = False
+scheduled_queues: set[str] = set()
 
 
 @when_imported("rq.version")
@@ -69,7 +69,7 @@ def watch_jobs(module: ModuleType) -> None:
     def _(interval_of: Callable[..., float], job: RQJob) -> float:
         seconds = interval_of(job)
         delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
-        if seconds and not has_scheduler:
+        if seconds and job.origin not in scheduled_queues:
             delivery.retried = True
             advice = "run the worker with --with-scheduler: without it, a retry with an interval waits without end"
             delivery.report_end("stranded", advice=advice)
@@ -86,11 +86,11 @@ def watch_worker(module: ModuleType) -> None:
 
     @around(base, "work")
     def _(work: Callable[..., bool], worker: Worker, *args: object, **kwargs: object) -> bool:
-        global worker_pid, has_scheduler
+        global worker_pid
         worker_pid = os.getpid()
         kwargs.update(zip(list(inspect.signature(work).parameters)[1:], args))
-        others = sum("--with-scheduler" in command or " -s" in command for command in settings["commands"])
-        has_scheduler = bool(kwargs.get("with_scheduler") or others)
+        schedules_for_all = bool(kwargs.get("with_scheduler"))
+        scheduled_queues.update(name for name in worker.queue_names() if schedules_for_all or has_other_scheduler(name))
         # The kit requeues a retry at once, so the scheduler's process would have nothing to do.
         kwargs.update(burst=False, max_jobs=None, max_idle_time=None, with_scheduler=False)
         return work(worker, **kwargs)
@@ -130,6 +130,12 @@ def watch_worker(module: ModuleType) -> None:
             delivery.report_end("failed", error=error, kept=is_kept, keptMs=max(job.failure_ttl or 0, 0) * 1000)
 
 
+def has_other_scheduler(queue: str) -> bool:
+    """A worker's scheduler serves only the queues that the worker takes, which may be in a settings file."""
+    commands = [set(command.split()) for command in settings["commands"]]
+    return any(words & {"--with-scheduler", "-s"} and words & {queue, "-c", "--config"} for words in commands)
+
+
 def recover(worker: Worker) -> None:
     """Does what RQ's maintenance would do once a dead worker's heartbeat has run out."""
     for queue in worker.queues if settings["recover"] else []:
@@ -154,7 +160,7 @@ def start_serving(worker: Worker) -> None:
         options = {name: value for name, value in target.options.items() if name != "queue"}
         if isinstance(options.get("retry"), dict):
             options["retry"] = Retry(**options["retry"])
-        queue = queues[target.options.get("queue", worker.queues[0].name)]
+        queue = queues[rcf_rq_list.queue_of(target, list(queues))]
         queue.enqueue_call(target.function, args=args, kwargs=kwargs, job_id=order["run"], **options)
 
     def expire(order: Order) -> None:
