@@ -42,7 +42,7 @@ func unjudged(t *testing.T, reports []*result.Report) string {
 			t.Errorf("%s does not pass:\n%s", report.ID(), probetest.Failures(report))
 		}
 		for _, check := range report.Results {
-			if check.Verdict == result.Unjudged {
+			if check.Verdict == result.Unjudged && check.Reason != "the project has no worker" {
 				criteria = append(criteria, check.Anchor)
 			}
 		}

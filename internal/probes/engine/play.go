@@ -111,6 +111,9 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 	alike := p.run.alike(family)
 	skip := Skip{"the project has no " + family.Noun, "rcf probe init " + family.Setup}
 	otherWay := slices.ContainsFunc(alike, p.hasSubject)
+	if p.judgesReference(alike) {
+		return // the report already says that none of the project's code was judged
+	}
 	p.passOver(part.lines, "", skip, otherWay)
 	if otherWay || slices.Contains(p.report.Missing, family.Setup) {
 		return
@@ -125,6 +128,14 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 			Cause: result.SetUp, Check: result.SubjectRequired, Expected: strings.Join(keys, " or ") + " in rcf/probes.json", Seen: "none",
 		})
 	}
+}
+
+// judgesReference reports whether another part of the script runs on the reference of one of these families.
+func (p *playing) judgesReference(families []*Family) bool {
+	return slices.ContainsFunc(families, func(f *Family) bool {
+		uses := func(other *part) bool { return slices.Contains(other.families, f) }
+		return p.hasSubject(f) && p.run.options.Settings[f.Name] == nil && slices.ContainsFunc(p.Script.parts, uses)
+	})
 }
 
 // playPart plays a part once or, if it has targets, once for each. Its first trial finds out which they are.
