@@ -13,7 +13,7 @@ const sendTimeout = 30 * time.Second
 
 // AlertSink delivers an alert, within the 30 seconds that ctx allows. After an error or a panic
 // the alert is retried later, and "alert not delivered" is logged without the error's text.
-// A crash between a delivery and its record repeats that alert.
+// A crash between delivering an alert and recording that repeats it.
 type AlertSink func(ctx context.Context, alert Alert) error
 
 // Alert says that a job keeps failing. It holds metadata only.
@@ -28,12 +28,12 @@ type Alert struct {
 	Reminder int `json:"reminder"`
 }
 
-// isFailure reports whether a move lengthens its job's streak. A parked run counts when it is parked.
+// isFailure reports whether a move adds to its job's streak. A parked run counts when it is parked.
 func (m move) isFailure() bool {
 	return m.state == Running && (m.to == Failed || m.to == NeedsVerification)
 }
 
-// countFailures keeps each job's streak, even while alerts are off. A success deletes the row,
+// countFailures updates each job's streak, even while alerts are off. A success deletes the row,
 // and with it the episode.
 func (t *txn) countFailures(ctx context.Context, made []move) error {
 	succeeded, failures := map[string]bool{}, map[string][]move{}
@@ -72,7 +72,7 @@ type dueAlert struct {
 	undelivered int
 }
 
-// alertDue starts sending each alert whose time has come.
+// alertDue starts sending each alert that is due.
 func (w *worker) alertDue(ctx context.Context, now time.Time) error {
 	alerts := w.config.Alerts
 	if alerts == nil {
@@ -96,8 +96,8 @@ func (w *worker) alertDue(ctx context.Context, now time.Time) error {
 		if alert.OpenedAt.IsZero() {
 			alert.OpenedAt = now
 		}
-		// The send is saved as failed before it is tried, so a crash keeps the cadence.
-		// Of several workers, one changes the row.
+		// The send is saved as failed before it is tried, so a crash does not shorten the wait.
+		// If several workers try, only one changes the row.
 		claimed, err := w.exec(ctx, `
 			UPDATE jobs_failures SET opened_at = $4, next_alert_at = $5, undelivered = undelivered + 1
 			WHERE job = $1 AND streak = $2 AND next_alert_at = $3`,

@@ -146,14 +146,14 @@ func TestLateSendCannotReopenAnEpisode(t *testing.T) {
 			must(client.EnqueueMany(w.ctx, slices.Repeat([]jobs.Request{{Job: "sync"}}, 3)))
 			w.equal("failures in the alert", receive(w, sending).Failures, 3)
 		}
-		mend := func() {
+		repair := func() {
 			id := w.enqueue(client, jobs.Request{Job: "sync", Input: "ok"})
 			w.await("it has run, beside a sink that hangs", func() bool { return w.outcome(client, id) == "completed 1" })
 		}
 		failThrice()
-		mend()
+		repair()
 		failThrice() // a new episode alerts at once
-		mend()
+		repair()
 		results <- nil
 		results <- errBroken
 		w.pass(2*day, client)

@@ -30,7 +30,7 @@ var (
 	errPanicked  = errors.New("panic")
 )
 
-// Attempt is what a [Handler] is told.
+// Attempt is the information that a [Handler] gets.
 type Attempt struct {
 	// RunID is the same in every attempt, so it suits an outside service's idempotency key.
 	RunID     string
@@ -59,7 +59,7 @@ func (w *worker) work(ctx context.Context, entryID int64) {
 	}
 }
 
-// attempt runs the handler, and returns what becomes of the run.
+// attempt runs the handler, and returns the run's next state.
 func (w *worker) attempt(ctx context.Context, c *claim) move {
 	job := c.job
 	at := position{id: c.runID, job: job.Name, state: Running, entry: c.entry, attempts: c.attempt.Number}
@@ -90,7 +90,7 @@ func (w *worker) attempt(ctx context.Context, c *claim) move {
 	return m
 }
 
-// judge decides what follows an attempt. interruption is why its context ended, if it did.
+// judge decides what happens after an attempt. interruption is why its context ended, if it did.
 func judge(job *definition, at position, err, interruption error) move {
 	if err == nil {
 		return move{position: at, to: Completed, event: JobCompleted}

@@ -3,14 +3,14 @@ package jobs
 import "time"
 
 // batcher gathers items from many goroutines, so that they share one transaction.
-// An item that comes after a quiet spell is flushed at once.
+// An item that comes when it is idle is flushed at once.
 type batcher[T any] struct {
 	items   chan T
 	hurried chan struct{}
 	done    chan struct{}
 }
 
-// newBatcher starts one that rests for the interval after each flush, unless a whole batch is waiting.
+// newBatcher starts one that waits for the interval after each flush, unless a whole batch is waiting.
 func newBatcher[T any](interval time.Duration, flush func([]T)) *batcher[T] {
 	b := &batcher[T]{items: make(chan T, batchSize), hurried: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
@@ -37,7 +37,7 @@ func (b *batcher[T]) add(item T) {
 	}
 }
 
-// hurry cuts the present or next rest short.
+// hurry ends the current or next wait early.
 func (b *batcher[T]) hurry() { signal(b.hurried) }
 
 // close waits for the last flush. Nothing may be added after it.

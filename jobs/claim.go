@@ -50,7 +50,7 @@ func (w *worker) fetch(kinds []string, room int) (entries []*rivertype.JobRow) {
 			return err
 		}
 		if len(entries) > room {
-			w.db.Wake() // River comes back by itself only if it gets just what it asked for
+			w.db.Wake() // River fetches again by itself only if it gets exactly what it asked for
 		}
 		if claims, err = t.start(ctx, w.claimsOf(entries)); err != nil {
 			return err
@@ -72,7 +72,7 @@ func (w *worker) fetch(kinds []string, room int) (entries []*rivertype.JobRow) {
 }
 
 // gather returns how many entries to fetch. River asks as soon as the first handler of a batch
-// returns. If the rest are as quick, a moment's wait lets one transaction serve all their places.
+// returns. If the rest are as quick, a moment's wait lets one transaction replace all of them.
 func (w *worker) gather(room int) int {
 	if !w.db.Wakeable() {
 		return room
@@ -87,7 +87,7 @@ func (w *worker) gather(room int) int {
 	return max(room, w.config.Concurrency-int(w.handling.Load()))
 }
 
-// claimsOf reads entries, oldest first. A damaged one names no run, and so starts none.
+// claimsOf reads entries, oldest first. A damaged one has no run id, so it starts nothing.
 func (w *worker) claimsOf(entries []*rivertype.JobRow) []*claim {
 	claims := make([]*claim, len(entries))
 	for i, row := range entries {

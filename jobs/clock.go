@@ -15,7 +15,7 @@ type realClock struct{}
 
 func (realClock) Now() time.Time { return time.Now() }
 
-// ManualClock is a [Clock] for tests, which stands still until it is moved.
+// ManualClock is a [Clock] for tests, which changes only when it is moved.
 // After moving it, call [Client.Tick] or [Client.Settle].
 type ManualClock struct {
 	mu  sync.Mutex
@@ -39,7 +39,7 @@ func (c *ManualClock) Set(now time.Time) {
 	c.now = now
 }
 
-// Advance moves the clock on by d.
+// Advance moves the clock forward by d.
 func (c *ManualClock) Advance(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -47,11 +47,11 @@ type Config struct {
 
 	// CatchUp makes [Client.Start] fire, once, each cron job that missed a slot.
 	CatchUp bool
-	// Alerts switches on alerts about jobs that keep failing.
+	// Alerts turns on alerts about jobs that keep failing.
 	Alerts *Alerts
-	// Safety switches on the spend ceiling, and skips a slot while its job has a live run.
+	// Safety turns on the spend ceiling, and skips a slot while its job has a live run.
 	Safety *Safety
-	// Recovery switches on retention and the window for at-most-once runs.
+	// Recovery turns on retention and the window for at-most-once runs.
 	Recovery *Recovery
 }
 

@@ -23,7 +23,7 @@ type Cron struct {
 	// the library repeats a fixed time when clocks go back.
 	wall *cron.SpecSchedule
 	zone *time.Location
-	// fixed is Vixie's distinction: neither the minute nor the hour starts with *.
+	// fixed is set if neither the minute nor the hour starts with *. Vixie cron treats those differently at a clock change.
 	fixed bool
 }
 
@@ -162,11 +162,11 @@ func cronNumber(text string) int {
 // or the zero time if there is none in fifty years.
 func (c *Cron) Next(after time.Time) time.Time {
 	horizon := after.AddDate(cronSearchYears, 0, 0)
-	// Within each stretch between two clock changes, wall time is real time plus one offset.
+	// Between two clock changes, wall time is real time plus one offset.
 	for at := after.In(c.zone); at.Before(horizon); {
 		start, end := at.ZoneBounds()
 		if !end.IsZero() && !end.After(at) {
-			// Past its tables, package time ends a leap year's last stretch a day early.
+			// Past its tables, package time ends a leap year's last zone period a day early.
 			end = at.Add(time.Hour)
 		}
 		offset := zoneOffset(at)
@@ -189,7 +189,7 @@ func (c *Cron) Next(after time.Time) time.Time {
 	return time.Time{}
 }
 
-// shiftAt returns how far clocks jump at t, if this schedule makes up for that jump.
+// shiftAt returns how far clocks jump at t, if this schedule adjusts for that jump.
 func (c *Cron) shiftAt(t time.Time) time.Duration {
 	shift := zoneOffset(t) - zoneOffset(t.Add(-time.Second))
 	if !c.fixed || shift.Abs() >= cronLongestShift {

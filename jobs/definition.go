@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// longestWait keeps sums of timeouts and delays far from overflow.
+	// longestWait keeps sums of timeouts and delays from overflowing.
 	longestWait  = 365 * 24 * time.Hour
 	longestName  = 100
 	longestLabel = 255

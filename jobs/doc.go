@@ -13,7 +13,7 @@
 //	}
 //	receipt, err := client.Enqueue(ctx, welcome.With(User{ID: 7}))
 //
-// A [Job] is a kind of work, a [Run] is one piece of it, and an [Attempt] is one call of its
+// A [Job] is a kind of work, a [Run] is one instance of it, and an [Attempt] is one call of its
 // handler. A run is attempted at least once, so a handler must be safe to repeat unless its job
 // is marked AtMostOnce. A run that uses up its attempts is kept as a dead letter.
 //
@@ -21,7 +21,7 @@
 // database shares them, and one that never calls [Client.Start] can still enqueue, read and
 // operate. The run log ([Event]) and the diagnostics hold metadata only.
 //
-// Four parts of [Config] switch on further protection: CatchUp, Alerts, Safety and Recovery.
+// Four parts of [Config] turn on more protection: CatchUp, Alerts, Safety and Recovery.
 // The tables are the same whichever are on.
 //
 // In tests, give the client a [ManualClock] and wait with [Client.Settle].

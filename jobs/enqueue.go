@@ -32,7 +32,7 @@ type Request struct {
 	ExpiresAt time.Time
 }
 
-// Receipt answers a [Request].
+// Receipt is the result of a [Request].
 type Receipt struct {
 	RunID string `json:"runId"`
 	// Duplicate says that the request's key was known, and RunID is the first run's.
@@ -46,7 +46,7 @@ const (
 	handOffNow   handOff = iota // in the same transaction
 	handOffFirst                // and ahead of any backlog
 	handOffLater                // by a worker's next tick
-	// handOffUnseen also leaves jobScheduled to that tick, as only it can tell that the
+	// handOffUnseen also leaves jobScheduled to that tick, because only it can tell that the
 	// caller's transaction committed.
 	handOffUnseen
 )

@@ -15,7 +15,7 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrState marks a call that the state of the run, or of the client, does not allow.
 	ErrState = errors.New("not allowed in this state")
-	// ErrNewerSchema marks a database that a later release has migrated. It is left untouched.
+	// ErrNewerSchema marks a database that a later release has migrated. It is not changed.
 	ErrNewerSchema = store.ErrNewer
 	// ErrDatabaseGone marks an SQLite file that was deleted or replaced after [Open].
 	// Every write and [Client.Health] return it, until a new client is opened.
@@ -37,7 +37,7 @@ type DefinitionError struct {
 func (e *DefinitionError) Error() string { return fmt.Sprintf("job %q: %v", e.Job, e.Err) }
 func (e *DefinitionError) Unwrap() error { return e.Err }
 
-// classedError is one of the errors above, without that error's words in its message.
+// classedError matches one of the errors above, without adding its text to the message.
 type classedError struct{ class, err error }
 
 func (e *classedError) Error() string   { return e.err.Error() }
@@ -67,7 +67,7 @@ const (
 	CodeBudgetExceeded = "budget_exceeded" // the day's spend ceiling was reached
 	CodeWorkerLost     = "worker_lost"     // the worker died during the attempt
 	CodeAmbiguous      = "ambiguous"       // an at-most-once run may or may not have acted
-	CodeCancelled      = "cancelled"       // the run was withdrawn
+	CodeCancelled      = "cancelled"       // the run was cancelled
 	CodeExpired        = "expired"         // the run's expiry passed before it could start
 )
 

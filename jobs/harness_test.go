@@ -248,8 +248,8 @@ func (w *world) count(client *jobs.Client, from string) (n int) {
 	return n
 }
 
-// sabotage makes a kind of write fail, as in "INSERT ON river_job", until mend is called.
-func (w *world) sabotage(client *jobs.Client, write string) (mend func()) {
+// sabotage makes a kind of write fail, as in "INSERT ON river_job", until repair is called.
+func (w *world) sabotage(client *jobs.Client, write string) (repair func()) {
 	w.Helper()
 	name := uniqueName("sabotage")
 	if w.postgres {

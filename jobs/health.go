@@ -30,7 +30,7 @@ type Health struct {
 // OK reports that there is no alarm and no open episode.
 func (h Health) OK() bool { return !h.DispatcherSilent && !h.ReconcileSilent && len(h.Episodes) == 0 }
 
-// Episode is a job's stretch of failures, from the alert threshold until its next success.
+// Episode is a job's series of failures, from the alert threshold until its next success.
 type Episode struct {
 	Job      string `json:"job"`
 	Failures int    `json:"failures"`

@@ -100,7 +100,7 @@ func TestAttemptThatLostItsLeaseBeforeStartingDoesNotRun(t *testing.T) {
 func TestWorkerThatCannotStoreOutcomesIsUnhealthyAndStillStops(t *testing.T) {
 	onBoth(t, func(w *world) {
 		client := w.startHurried(jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed, Timeout: 365 * day})
-		mend := w.sabotage(client, "INSERT ON jobs_history")
+		repair := w.sabotage(client, "INSERT ON jobs_history")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
 		w.await("the dispatcher is silent", func() bool {
 			w.clock.Advance(time.Hour)
@@ -111,7 +111,7 @@ func TestWorkerThatCannotStoreOutcomesIsUnhealthyAndStillStops(t *testing.T) {
 		err := client.Stop(w.ctx)
 		w.equal("Stop reports the outcome", err != nil && strings.Contains(err.Error(), "1 attempt(s) could not be stored"), true)
 
-		mend()
+		repair()
 		w.clock.Advance(366 * day)
 		next := w.start(jobs.Config{}, okJob)
 		w.pass(0, next)

@@ -8,14 +8,14 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// logError reports a failure in the background, by its cause and never by its text.
+// logError reports a background failure by its cause. An error's own text may contain job data.
 func (c *Client) logError(message string, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		c.config.Logger.Error(message, "cause", store.Cause(err))
 	}
 }
 
-// engineLog passes on River's log with only its fixed messages and its numbers. Its other
+// engineLog forwards River's log with only its fixed messages and its numbers. Its other
 // attributes quote errors, addresses and host names. Its routine messages are demoted to debug.
 type engineLog struct{ next slog.Handler }
 

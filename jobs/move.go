@@ -8,7 +8,7 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// position is where an unfinished run stood when it was read.
+// position is an unfinished run's state when it was read.
 type position struct {
 	id, job  string
 	state    State

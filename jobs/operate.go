@@ -36,7 +36,7 @@ func (t *txn) overrule(ctx context.Context, moves []move) ([]move, error) {
 	return made, t.leaveForWorker(ctx, made)
 }
 
-// operate lets act change a run, and explains why if it did not.
+// operate calls act to change a run, and explains why if it did not.
 func (c *Client) operate(ctx context.Context, id, rule string, act func(*txn) (bool, error)) error {
 	if isWord(id, longestName) {
 		var done bool

@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// writeTimeout ends a try on a connection that has gone silent.
+	// writeTimeout ends a try on a connection that has stopped answering.
 	writeTimeout = time.Minute
 	longestPause = 5 * time.Second
 	// stopPatience is how long a stopping worker keeps trying a write. It is within the 30 seconds that Kubernetes allows.
 	stopPatience = 20 * time.Second
 	// stuckAfter is how long a fetch or an outcome may be held up before the worker stops reporting itself active.
 	stuckAfter = 30 * time.Second
-	// outcomeInterval is the least time between two writes of outcomes, so that a busy worker makes few.
+	// outcomeInterval is the least time between two writes of outcomes, so that a busy worker batches them.
 	outcomeInterval = 25 * time.Millisecond
 )
 

@@ -141,7 +141,7 @@ func TestScratchSchemaLeavesRealJobsAlone(t *testing.T) {
 	})
 }
 
-func TestWorkerOutlastsLostConnections(t *testing.T) {
+func TestWorkerSurvivesLostConnections(t *testing.T) {
 	onPostgres(t, func(w *world, admin *sql.DB) {
 		g := newGate()
 		client := w.start(jobs.Config{}, jobs.Job{Name: "long", Handler: g.handle})

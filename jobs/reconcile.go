@@ -41,7 +41,7 @@ func (w *worker) reconcileIfDue(ctx context.Context) error {
 	w.reconciling.Lock()
 	defer w.reconciling.Unlock()
 	now := w.config.Clock.Now()
-	// A manual clock gets a pass whenever it has moved, so that a test need not know the interval.
+	// A manual clock gets a pass whenever it has moved, so that a test does not need to know the interval.
 	_, manual := w.config.Clock.(*ManualClock)
 	if moved := now.Sub(w.reconciledOn).Abs(); max(moved, time.Since(w.reconciled)) < reconcileInterval && (!manual || moved == 0) {
 		return nil
@@ -63,7 +63,7 @@ type reconciler struct {
 	now time.Time
 }
 
-// suspect is a run that may need repair.
+// suspect is a run that may need to be repaired.
 type suspect struct {
 	position
 	startedAt   time.Time
@@ -150,7 +150,7 @@ func (r *reconciler) closeLost(ctx context.Context) error {
 
 // requeueStranded finds waiting runs that no entry will start, or whose entry was made by a clock that was ahead.
 func (r *reconciler) requeueStranded(ctx context.Context) error {
-	// A subquery for each run, since a join is open to a quadratic plan.
+	// A subquery for each run, since a join can get a quadratic plan.
 	stranded := `run.state IN ('queued', 'retrying') AND (SELECT state = $2 AND created_at < ` +
 		r.db.Either(`datetime('now', '+5 minutes')`, `now() + interval '5 minutes'`) + ` FROM river_job WHERE id = run.entry) IS NOT TRUE`
 	return r.sweep(ctx, stranded, "available", func(s suspect) (move, bool) { return move{position: s.position, to: s.state}, true })
@@ -206,7 +206,7 @@ func (r *reconciler) sumTotals(ctx context.Context) error {
 }
 
 // monthsBefore counts back in calendar months. From the 31st it stops at a shorter month's last
-// day, where AddDate would run on into the next and delete younger history.
+// day, where AddDate would continue into the next month and delete newer history.
 func monthsBefore(t time.Time, months int) time.Time {
 	t = t.UTC()
 	earlier := t.AddDate(0, -months, 0)

@@ -32,11 +32,11 @@ func TestEnqueueFollowsTheCallersTransaction(t *testing.T) {
 func TestRejectedWorkIsKeptAndRetried(t *testing.T) {
 	onBoth(t, func(w *world) {
 		client := w.start(jobs.Config{}, okJob)
-		mend := w.sabotage(client, "INSERT ON river_job")
+		repair := w.sabotage(client, "INSERT ON river_job")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
 		w.equal("a hand-off fails", client.Tick(w.ctx) != nil, true)
 		w.equal("kept", w.outcome(client, id), "scheduled 0")
-		mend()
+		repair()
 		w.pass(0, client)
 		w.equal("log", w.story(id), ranOnce)
 	})
@@ -47,14 +47,14 @@ func TestInterruptedHandOffMakesOneRun(t *testing.T) {
 		client := w.start(jobs.Config{}, okJob, cronJob("hourly", "@hourly"))
 		id := w.enqueue(client, jobs.Request{Job: "ok", Delay: time.Hour})
 		// Each fails after its entry has gone into the queue.
-		mends := []func(){w.sabotage(client, "UPDATE ON jobs_runs"), w.sabotage(client, "UPDATE ON jobs_definitions")}
+		repairs := []func(){w.sabotage(client, "UPDATE ON jobs_runs"), w.sabotage(client, "UPDATE ON jobs_definitions")}
 		w.clock.Advance(time.Hour)
 		for range 2 {
 			w.equal("the tick fails", client.Tick(w.ctx) != nil, true)
 		}
 		w.equal("entries", w.count(client, "river_job"), 0)
-		for _, mend := range mends {
-			mend()
+		for _, repair := range repairs {
+			repair()
 		}
 		w.pass(0, client)
 		w.equal("the one-shot", w.story(id), ranOnce)
@@ -108,7 +108,7 @@ func TestExpiredWorkIsRecordedAndNotRun(t *testing.T) {
 		w.clock.Advance(time.Hour)
 		w.equal("reconciled", must(client.Reconcile(w.ctx)), jobs.Reconciled{Expired: 2})
 		w.ok(client.Start(w.ctx))
-		// The clock stands, so only the worker's own check can catch this one.
+		// The clock does not move, so only the worker's own check can catch this one.
 		unswept := w.enqueue(client, jobs.Request{Job: "ok", ExpiresAt: monday})
 		w.pass(0, client)
 		for _, id := range []string{queued, oneShot, unswept} {
@@ -160,7 +160,7 @@ func TestSilenceAlarmsAreReadFromOutside(t *testing.T) {
 	})
 }
 
-func TestWithdrawnWorkIsNotRevived(t *testing.T) {
+func TestCancelledWorkIsNotRevived(t *testing.T) {
 	onBoth(t, func(w *world) {
 		client := w.open(jobs.Config{}, okJob)
 		requests := []jobs.Request{{Job: "ok", Key: "queued"}, {Job: "ok", Key: "one-shot", Delay: time.Hour}}
@@ -176,6 +176,6 @@ func TestWithdrawnWorkIsNotRevived(t *testing.T) {
 		}
 		w.pass(day, client)
 		w.equal("started", w.jobsWith(jobs.JobStarted), []string{})
-		w.equal("trouble", strings.Contains(w.logged(), "level=ERROR"), false)
+		w.equal("an error was logged", strings.Contains(w.logged(), "level=ERROR"), false)
 	})
 }

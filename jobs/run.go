@@ -13,7 +13,7 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// State is where a run stands.
+// State is the stage that a run has reached.
 type State string
 
 // The last four states are terminal.
@@ -29,7 +29,7 @@ const (
 	Expired           State = "expired"           // its expiry passed before it could start
 )
 
-// States returns every state, in the order of a run's life.
+// States returns every state, in the order in which a run reaches them.
 func States() []State {
 	return []State{Scheduled, Queued, Running, Retrying, NeedsVerification, Completed, Failed, Cancelled, Expired}
 }

@@ -17,7 +17,7 @@ const (
 // inFuture reports whether a stored time must have come from a clock that was wrong.
 func inFuture(stored, now time.Time) bool { return stored.After(now.Add(fireLead)) }
 
-// Firing is what became of a cron slot.
+// Firing is what happened to a cron slot.
 type Firing struct {
 	Slot time.Time `json:"slot"`
 	// RunID is the slot's run, also when the job's newest slot is fired again.
@@ -140,7 +140,7 @@ func (t *txn) firedByWrongClock(ctx context.Context, job *definition, slot, last
 		job.Name, slot, job.cron.Next(slot))
 }
 
-// schedule is one look at the clock. A step that fails does not block the others.
+// schedule does whatever is due now. A step that fails does not block the others.
 func (w *worker) schedule(ctx context.Context) error {
 	w.ticking.Lock()
 	defer w.ticking.Unlock()

@@ -7,13 +7,13 @@ import (
 	"github.com/rcf/rcf/jobs/internal/store"
 )
 
-// mostSpend caps a day's total for one workspace, far from overflow.
+// mostSpend caps a day's total for one workspace, so that it cannot overflow.
 const mostSpend = 1 << 53
 
 func dayOf(t time.Time) time.Time { return t.Truncate(24 * time.Hour) }
 
-// Spend adds to the day's spend of the run's workspace, in whole units of the project's choosing.
-// It is stored at once, and stands even if the attempt has been interrupted or goes on to fail.
+// Spend adds to the day's spend of the run's workspace, in whole units that the project chooses.
+// It is stored at once, and counts even if the attempt has been interrupted or later fails.
 func (a *Attempt) Spend(ctx context.Context, amount int64) error {
 	if amount < 0 || amount > mostSpend {
 		return invalidf("an amount spent must be from 0 to %d", int64(mostSpend))

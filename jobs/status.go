@@ -32,7 +32,7 @@ type jobRecord struct {
 	lastSlot time.Time
 }
 
-// records returns what the database knows of each job.
+// records returns what is stored about each job.
 func (c *Client) records(ctx context.Context) ([]jobRecord, error) {
 	lastStart := func(table string) string {
 		return `coalesce((SELECT started_at FROM ` + table + ` WHERE job = name AND started_at > 0 ORDER BY id DESC LIMIT 1), 0)`

@@ -15,7 +15,7 @@ const batchSize = 1000
 // batchBytes ends a batch of new runs early if their inputs are large.
 const batchBytes = 2 << 20
 
-// txn is a transaction, with what must follow its commit.
+// txn is a transaction, with the things to do after it commits.
 type txn struct {
 	store.Conn
 	client *Client

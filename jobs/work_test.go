@@ -154,7 +154,7 @@ func TestConcurrencyIsReachedAndNeverPassed(t *testing.T) {
 			if n := inside.Add(1); n > concurrency {
 				w.Errorf("%d handlers ran at once", n)
 			}
-			// Every 40th call keeps its place until all five are taken.
+			// Every 40th call keeps its slot until all five are taken.
 			switch call := calls.Add(1); {
 			case call == 40*concurrency:
 				close(full)
@@ -220,13 +220,13 @@ func TestStopOutOfTimeHandsRunsBack(t *testing.T) {
 	})
 }
 
-func TestOutcomeOutlastsADatabaseFault(t *testing.T) {
+func TestOutcomeSurvivesADatabaseFault(t *testing.T) {
 	onBoth(t, func(w *world) {
 		client := w.start(jobs.Config{}, okJob)
-		mend := w.sabotage(client, "INSERT ON jobs_history")
+		repair := w.sabotage(client, "INSERT ON jobs_history")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
 		w.await("the fault is logged", func() bool { return strings.Contains(w.logged(), "storing outcomes failed") })
-		mend()
+		repair()
 		w.pass(0, client)
 		w.equal("log", w.story(id), ranOnce)
 	})

@@ -163,7 +163,7 @@ func (c *Client) running() (*worker, error) {
 }
 
 // Tick makes a started client look at its clock now, as it does anyway every 200 ms. On return,
-// it has reconciled if that was due, due runs are in the queue and due alerts are on their way.
+// it has reconciled if that was due, due runs are in the queue and due alerts are being sent.
 func (c *Client) Tick(ctx context.Context) error {
 	w, err := c.running()
 	if err != nil {
@@ -173,7 +173,7 @@ func (c *Client) Tick(ctx context.Context) error {
 }
 
 // Settle ticks, and waits until no run of this started client's jobs is due, running or awaiting
-// a retry, and its events and alerts are out. A test can then conclude that what has not
+// a retry, and its events and alerts have been sent. A test can then conclude that what has not
 // happened will not, until the clock moves.
 //
 // A run whose worker died counts as running until the clock passes its lease; see
@@ -183,7 +183,7 @@ func (c *Client) Settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The last run to fail may have made an alert due, so it takes a tick between two rests.
+	// The last run to fail may have made an alert due, so tick again after the first time that nothing is busy.
 	for rested := false; ; rested = true {
 		if err := c.Tick(ctx); err != nil {
 			return err
@@ -223,7 +223,7 @@ func (w *worker) busy(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	live, err := w.anyLive(ctx, w.db.Reader(), w.config.Clock.Now(), w.names...)
-	// A run may have finished during the query, with its event still to come.
+	// A run may have finished during the query, before its event was logged.
 	return live || busyHere(), err
 }
 

@@ -15,9 +15,9 @@ import (
 
 // A runChange is a verb that moves one run to another state.
 type runChange struct {
-	// switchedOffAs names the verb, if operator-surface none refuses it.
-	switchedOffAs string
-	apply         func(ops.Operator, context.Context, string) (ops.Run, error)
+	// turnedOffAs names the verb, if operator-surface none refuses it.
+	turnedOffAs string
+	apply       func(ops.Operator, context.Context, string) (ops.Run, error)
 	// from lists the states that it applies to.
 	from []jobs.State
 }
@@ -31,8 +31,8 @@ func bindRunChange(env *ui.Env, cmd *cobra.Command, change runChange) *cobra.Com
 
 func changeRun(ctx context.Context, env *ui.Env, change runChange, id string) error {
 	return operate(ctx, env, runner.WithoutFiles, func(operator ops.Operator) error {
-		if change.switchedOffAs != "" && operator.Config.Surface == config.NoSurface {
-			return &runner.SurfaceError{Config: operator.Config, Feature: change.switchedOffAs, Needs: config.CommandLine}
+		if change.turnedOffAs != "" && operator.Config.Surface == config.NoSurface {
+			return &runner.SurfaceError{Config: operator.Config, Feature: change.turnedOffAs, Needs: config.CommandLine}
 		}
 		run, err := change.apply(operator, ctx, id)
 		if errors.Is(err, jobs.ErrState) {

@@ -63,7 +63,7 @@ func New(getenv func(string) string, project string, route Route) (jobs.AlertSin
 
 type environment func(string) string
 
-// get drops the line end that a secret gets from a file.
+// get trims the line end that a secret has if it was read from a file.
 func (e environment) get(name string) string { return strings.TrimSpace(e(name)) }
 
 func (e environment) require(name string) (string, error) {

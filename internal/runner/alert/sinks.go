@@ -23,7 +23,7 @@ import (
 // A webhookMessage has text for Slack, and the same facts as data for other receivers.
 type webhookMessage struct {
 	Text string `json:"text"`
-	// Markup is off, or Slack would set a_job_name in italics.
+	// Markup is off, or Slack would show a_job_name in italics.
 	Markup   bool      `json:"mrkdwn"`
 	Project  string    `json:"project"`
 	JobName  string    `json:"jobName"`
@@ -152,7 +152,7 @@ func postOnce(ctx context.Context, receiver string, address *url.URL, explain ex
 	return wait, err
 }
 
-// withoutAddress describes a failed request, whose own text holds the address and so the secret.
+// withoutAddress describes a failed request, whose own text contains the address, which is secret.
 func withoutAddress(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "has a host name that does not resolve"

@@ -17,7 +17,7 @@ type parameter struct {
 	store func(text string) error
 }
 
-// into takes an answer as it stands for a field of text, and as JSON for any other.
+// into stores an answer as it is in a string field, and reads it as JSON for any other.
 func into[T any](id string, field *T) parameter {
 	return parameter{id, func(text string) error {
 		if jsondoc.Compact(field).Kind() == '"' {
@@ -45,7 +45,7 @@ func readAnswers(p *project.Project, capability string, parameters ...parameter)
 		}
 		answer, problem := elicit.Read(answer.Text)
 		if problem == nil && parameter.store(answer.Text) != nil {
-			problem = &blueprint.Problem{Message: "is not in the form that rcf jobs reads", Fix: "answer it as on the shelf"}
+			problem = &blueprint.Problem{Message: "is not in the form that rcf jobs reads", Fix: "use the form that the shelf's blueprint asks for"}
 		}
 		if problem != nil {
 			faults = append(faults, diag.Fault{
@@ -57,7 +57,7 @@ func readAnswers(p *project.Project, capability string, parameters ...parameter)
 	return faults
 }
 
-// findElicit turns to the shelf for a parameter that the applied blueprint does not ask, as rcf-lite's asks none.
+// findElicit uses the shelf's parameter if the applied blueprint lacks it. rcf-lite's blueprint has none.
 func findElicit(p *project.Project, applied *project.Applied, capability, id string) blueprint.Elicit {
 	isWanted := func(elicit blueprint.Elicit) bool { return elicit.ID == id }
 	elicits := applied.Definition.Elicits

@@ -38,7 +38,7 @@ const (
 	NoSurface    Surface = "none"
 )
 
-// A RetryPolicy is spelt alike in an answer and in a job file.
+// A RetryPolicy is written the same way in an answer and in a job file.
 type RetryPolicy struct {
 	MaxAttempts int    `json:"maxAttempts"`
 	Backoff     string `json:"backoff"`
@@ -108,7 +108,7 @@ func Read(p *project.Project) (*Config, error) {
 	return c, c.readAllAnswers()
 }
 
-// Answers is Read for whatever is applied, even without jobs or a queue. It knows no provider, and so no limits.
+// Answers is like Read, but works without jobs or a queue. It has no provider, and so no limits.
 func Answers(p *project.Project) (*Config, error) {
 	c := &Config{Root: p.Root, project: p}
 	return c, c.readAllAnswers()

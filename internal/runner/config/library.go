@@ -68,7 +68,7 @@ func (c *Config) SQLiteFile() string { return filepath.Join(c.Root, filepath.Fro
 // FireTolerance is how long after its slot a cron run may start.
 func (c *Config) FireTolerance() time.Duration { return span(c.FireToleranceMs, time.Millisecond) }
 
-// Library returns the policy in the library's terms.
+// Library returns the policy as the library's type.
 func (p RetryPolicy) Library() jobs.RetryPolicy {
 	return jobs.RetryPolicy{MaxAttempts: p.MaxAttempts, Backoff: jobs.Backoff(p.Backoff), BaseDelay: span(p.BaseDelayMs, time.Millisecond)}
 }

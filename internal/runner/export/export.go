@@ -31,7 +31,7 @@ type Options struct {
 	Program, Dir string
 	// Image is a container image that has rcf.
 	Image string
-	// CatchUp has a runner make up for a slot that it missed, where it can.
+	// CatchUp tells a runner to catch up on a slot that it missed, where it can.
 	CatchUp   bool
 	Tolerance time.Duration
 	Now       time.Time
@@ -53,7 +53,7 @@ type File struct {
 	Content string `json:"content"`
 }
 
-// An InexpressibleError lists the schedules that a runner cannot keep.
+// An InexpressibleError lists the schedules that a runner cannot express.
 type InexpressibleError struct {
 	Runner string
 	// Reasons has a sentence for each refused job, and Others names the jobs that could be exported.
@@ -65,7 +65,7 @@ func (e *InexpressibleError) Error() string {
 }
 
 type runner struct {
-	// refuse says why a schedule cannot be kept beside those before it, or returns "".
+	// refuse says why a schedule cannot be exported with those before it, or returns "".
 	refuse func(s schedule, before []schedule) string
 	write  func([]schedule, Options) Export
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-// A schedule is a job's cron in its plainest form: DayOrWeekday is set only if both rules leave out some days.
+// A schedule is a job's cron in its simplest form: DayOrWeekday is set only if both rules leave out some days.
 type schedule struct {
 	jobs.CronFields
 	job  jobs.Job
@@ -35,7 +35,7 @@ func (s schedule) hasBothDayRules() bool {
 	return !days.isAll(s.Days) && !weekdays.isAll(s.Weekdays)
 }
 
-// refuseBothDayRules is for the runners that fire when either rule matches, whatever the spelling.
+// refuseBothDayRules is for the runners that fire when either rule matches, however it is written.
 func refuseBothDayRules(s schedule, _ []schedule) string {
 	if s.hasBothDayRules() && !s.DayOrWeekday {
 		return "it needs the day and the weekday both to match, and this runner fires when either does; keep one of the two"
@@ -43,12 +43,12 @@ func refuseBothDayRules(s schedule, _ []schedule) string {
 	return ""
 }
 
-// crontab spells the schedule in five fields. Weekdays are numbered from 0 for Sunday, unless they are named.
+// crontab writes the schedule in five fields. Weekdays are numbered from 0 for Sunday, unless they are named.
 func (s schedule) crontab(weekdayName func(int) string) string {
 	return strings.Join([]string{
 		minutes.withSteps(s.Minutes), hours.withSteps(s.Hours),
 		// A step in a day field would change the day rule for some runners.
-		days.spell(s.Days, "-", strconv.Itoa), months.spell(s.Months, "-", strconv.Itoa), weekdays.spell(s.Weekdays, "-", weekdayName),
+		days.format(s.Days, "-", strconv.Itoa), months.format(s.Months, "-", strconv.Itoa), weekdays.format(s.Weekdays, "-", weekdayName),
 	}, " ")
 }
 
@@ -64,13 +64,13 @@ func (s schedule) shortestGap() int {
 	return gap
 }
 
-// skippedTimeNotes warns of slots that a clock change leaves out. A worker fires them just after it; these runners do not.
+// skippedTimeNotes warns about slots that a clock change skips. A worker fires them just after it; these runners do not.
 func skippedTimeNotes(runner string, schedules []schedule, now time.Time) []string {
 	var notes []string
 	for _, s := range schedules {
 		for _, change := s.cron.Next(now).ZoneBounds(); !change.IsZero() && change.Before(now.AddDate(10, 0, 0)); _, change = change.ZoneBounds() {
 			if s.cron.Next(change.Add(-time.Second)).Equal(change) && (!slices.Contains(s.Hours, change.Hour()) || !slices.Contains(s.Minutes, change.Minute())) {
-				notes = append(notes, fmt.Sprintf("%s: %s skips a time that a clock change leaves out, as on %s; use UTC or another hour if that slot matters",
+				notes = append(notes, fmt.Sprintf("%s: %s does not fire at a time that a clock change skips, as on %s; use UTC or another hour if that slot matters",
 					s.job.Name, runner, change.Format(time.DateOnly)))
 				break
 			}
@@ -95,8 +95,8 @@ func (f field) every(step int) (values []int) {
 
 func (f field) isAll(values []int) bool { return len(values) == f.last-f.first+1 }
 
-// spell lists sorted values, joining three or more in a row with through.
-func (f field) spell(values []int, through string, name func(int) string) string {
+// format lists sorted values, joining three or more in a row with through.
+func (f field) format(values []int, through string, name func(int) string) string {
 	if f.isAll(values) {
 		return "*"
 	}
@@ -119,7 +119,7 @@ func (f field) withSteps(values []int) string {
 	if len(values) > 2 && !f.isAll(values) && slices.Equal(values, f.every(values[1]-values[0])) {
 		return "*/" + strconv.Itoa(values[1]-values[0])
 	}
-	return f.spell(values, "-", strconv.Itoa)
+	return f.format(values, "-", strconv.Itoa)
 }
 
 func shortWeekday(weekday int) string { return time.Weekday(weekday % 7).String()[:3] }

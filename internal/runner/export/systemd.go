@@ -82,10 +82,10 @@ func (s schedule) calendars() []string {
 }
 
 func (s schedule) calendar(onDays, onWeekdays []int) string {
-	spell := func(f field, values []int) string {
-		return f.spell(values, "..", func(value int) string { return fmt.Sprintf("%02d", value) })
+	format := func(f field, values []int) string {
+		return f.format(values, "..", func(value int) string { return fmt.Sprintf("%02d", value) })
 	}
-	event := fmt.Sprintf("*-%s-%s %s:%s:00 %s", spell(months, s.Months), spell(days, onDays), spell(hours, s.Hours), spell(minutes, s.Minutes), s.zone)
+	event := fmt.Sprintf("*-%s-%s %s:%s:00 %s", format(months, s.Months), format(days, onDays), format(hours, s.Hours), format(minutes, s.Minutes), s.zone)
 	if weekdays.isAll(onWeekdays) {
 		return event
 	}
@@ -93,7 +93,7 @@ func (s schedule) calendar(onDays, onWeekdays []int) string {
 	if onWeekdays[0] == 0 {
 		onWeekdays = append(slices.Clone(onWeekdays[1:]), 7)
 	}
-	return weekdays.spell(onWeekdays, "..", shortWeekday) + " " + event
+	return weekdays.format(onWeekdays, "..", shortWeekday) + " " + event
 }
 
 // execLine quotes a command as systemd.service(5) describes.

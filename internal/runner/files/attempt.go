@@ -8,7 +8,7 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-// An attemptInfo is what a handler is told besides its input.
+// An attemptInfo is what a handler gets besides its input.
 type attemptInfo struct {
 	JobID          string `json:"jobId"`
 	JobName        string `json:"jobName"`

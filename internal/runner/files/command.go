@@ -96,7 +96,7 @@ func (c command) execute(ctx context.Context, cmd *exec.Cmd, attempt *jobs.Attem
 	}
 	enforceDeadline(ctx, child)
 	go func() {
-		_, _ = child.Input.Write(append(slices.Clip(attempt.Input), '\n')) // a command need not read its input
+		_, _ = child.Input.Write(append(slices.Clip(attempt.Input), '\n')) // a command does not have to read its input
 		child.Input.Close()
 	}()
 	select {

@@ -61,7 +61,7 @@ func (f *File) define(text []byte) (definition, diag.Faults) {
 	if faults != nil {
 		return d, faults
 	}
-	// Decoding takes 1000 for a whole number, but not 1e3 or 1000.0.
+	// Decoding accepts 1000 as a whole number, but not 1e3 or 1000.0.
 	jsondoc.Doc{Text: jsondoc.Compact(doc.Value)}.Decode(&d)
 	f.Description, f.AlertRoute = d.Description, d.AlertRoute
 	f.AsksCatchUp, f.AsksNoOverlap = isSetTo(d.CatchUp, true), isSetTo(d.AllowOverlap, false)

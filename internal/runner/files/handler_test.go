@@ -156,6 +156,7 @@ func TestHowAHandlerEndsDecidesTheRun(t *testing.T) {
 		{"a.mjs", module("throw job.permanent('not a fixed code')", ""), jobs.CodePermanent, 1, 0},
 		{"a.mjs", module("throw Object.assign(new Error(), { code: 'ENOENT' })", ""), jobs.CodeHandlerError, 2, 0},
 		{"a.mjs", module("process.exit(1)", once), jobs.CodeAmbiguous, 1, 0},
+		{"a.mjs", module("Promise.reject(new Error()); await new Promise(() => {})", once), jobs.CodeAmbiguous, 1, 0},
 		{"a.mjs", module("job.spend(2); job.spend(3)", spends), "", 1, 5},
 	} {
 		t.Run(c.name, func(t *testing.T) {

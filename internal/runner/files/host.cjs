@@ -105,7 +105,7 @@ for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => {});
 // left behind must not fail this one.
 process.on('uncaughtException', (thrown) => {
   const from = owner.getStore();
-  if (current && (from === current || current.keys)) send({ done: true, isFatal: true, failure: failure(thrown) }, () => exit(1));
+  if (current && (from === current || current.keys)) send({ done: true, isFatal: true, failure: { ...failure(thrown), isUncaught: true } }, () => exit(1));
   else send({ isStray: true, source: from?.source, failure: failure(thrown) });
 });
 

@@ -158,13 +158,13 @@ func TestOtherExportedValuesAreWarnedOf(t *testing.T) {
 
 func TestAScriptSavedOnWindowsIsNamed(t *testing.T) {
 	testenv.Program(t, "sh")
-	for text, isSpoilt := range map[string]bool{"#!/bin/sh\n": false, "#!/bin/sh\r\n": true, "\ufeff#!/bin/sh\n": true} {
+	for text, isBroken := range map[string]bool{"#!/bin/sh\n": false, "#!/bin/sh\r\n": true, "\ufeff#!/bin/sh\n": true} {
 		dir := t.TempDir()
 		testenv.Tree{"a.json": `{"name": "a", "command": ["./a.sh"]}`}.Write(t, dir)
 		testenv.Must(t, os.WriteFile(filepath.Join(dir, "a.sh"), []byte(text), 0o777))
 		f, err := files.Load(t.Context(), files.Options{Root: dir, Dir: dir})
 		testenv.Must(t, err)
-		if got := f.Files[0].Unrunnable.Error(); strings.Contains(got, "CRLF") != isSpoilt {
+		if got := f.Files[0].Unrunnable.Error(); strings.Contains(got, "CRLF") != isBroken {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}

@@ -66,10 +66,11 @@ func (f *Folder) moduleHandler(path string, atMostOnce bool) jobs.Handler {
 			return context.Cause(ctx)
 		}
 		f.options.print(source(attempt), err.Error())
-		if thrown, ok := errors.AsType[*thrownError](err); ok && thrown.PermanentCode != "" {
+		thrown, wasThrown := errors.AsType[*thrownError](err)
+		if wasThrown && thrown.PermanentCode != "" {
 			return jobs.Permanent(thrown.PermanentCode, err)
 		}
-		if atMostOnce && errors.Is(err, errHostDied) {
+		if atMostOnce && (errors.Is(err, errHostDied) || wasThrown && thrown.IsUncaught) {
 			return jobs.Permanent(jobs.CodeAmbiguous, err)
 		}
 		return err

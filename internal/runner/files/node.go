@@ -53,6 +53,8 @@ type spendReceipt struct {
 type thrownError struct {
 	Text          string `json:"text"`
 	PermanentCode string `json:"permanentCode"`
+	// IsUncaught means that it ended the host while the handler was still running.
+	IsUncaught bool `json:"isUncaught"`
 	// Line and Column locate an import failure.
 	Line   int `json:"line"`
 	Column int `json:"column"`
@@ -78,7 +80,7 @@ func (p *nodePool) call(ctx context.Context, r request, spend func(int64) error)
 	h.source.Store(r.Source)
 	enforceDeadline(ctx, h.Child)
 	last, err := h.exchange(ctx, r, spend)
-	if err != nil || last.IsFatal || h.isSpoiled.Load() {
+	if err != nil || last.IsFatal || h.isUnsafe.Load() {
 		h.close()
 	} else {
 		h.KillAfter(0)
@@ -109,7 +111,7 @@ func (p *nodePool) take() (*host, error) {
 		case <-h.Exited():
 		case <-h.replies:
 		default:
-			if !h.isSpoiled.Load() {
+			if !h.isUnsafe.Load() {
 				return h, nil
 			}
 		}
@@ -135,8 +137,8 @@ type host struct {
 	closed  chan struct{}
 	// source labels what it prints.
 	source atomic.Value
-	// isSpoiled is set by an uncaught error, after which Node is not safe to give more work.
-	isSpoiled atomic.Bool
+	// isUnsafe is set by an uncaught error, after which the host gets no more work.
+	isUnsafe atomic.Bool
 }
 
 const idleSource = "node"
@@ -175,7 +177,7 @@ func (h *host) deliver(message string, options Options) {
 		r = reply{Done: true, IsFatal: true, Failure: &thrownError{Text: "node's reply cannot be read: " + err.Error()}}
 	}
 	if r.IsStray {
-		h.isSpoiled.Store(true)
+		h.isUnsafe.Store(true)
 		options.print(cmp.Or(r.Source, idleSource), "uncaught outside any attempt: "+options.Secrets.Mask(r.Failure.Text))
 		return
 	}
@@ -227,7 +229,7 @@ func (h *host) finalReply() (reply, error) {
 	}
 }
 
-// send does not wait, as a host that is stuck in a loop reads nothing. One that is gone is noticed by its exit.
+// send does not wait, as a host that is stuck in a loop reads nothing. If it has died, its exit is noticed elsewhere.
 func (h *host) send(message []byte) {
 	go func() { _, _ = h.Input.Write(append(message, '\n')) }()
 }

@@ -144,7 +144,7 @@ func setHeaders(w http.ResponseWriter, contentType string) {
 func respond[T any](w http.ResponseWriter, status int, value T) {
 	setHeaders(w, "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(jsondoc.Compact(value), '\n')) // the client has gone
+	_, _ = w.Write(append(jsondoc.Compact(value), '\n')) // it fails only if the client has disconnected
 }
 
 func respondUnless[T any](err error, w http.ResponseWriter, value T) error {

@@ -100,7 +100,7 @@ func (a *api) serveMetrics(w http.ResponseWriter, r *http.Request) error {
 	}
 	page.writeTally(a.Names(), a.tally)
 	setHeaders(w, "text/plain; version=0.0.4; charset=utf-8")
-	_, _ = page.WriteTo(w) // the client has gone
+	_, _ = page.WriteTo(w) // it fails only if the client has disconnected
 	return nil
 }
 

@@ -132,7 +132,7 @@ func (a *api) serveHealth(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// serveBackup sends the copy, so that no request chooses a path on the worker's disk.
+// serveBackup sends the copy in the response, so that a request cannot choose a path on the worker's disk.
 func (a *api) serveBackup(w http.ResponseWriter, r *http.Request) error {
 	dir, err := os.MkdirTemp("", "rcf-backup-")
 	copied := filepath.Join(dir, "jobs.db")

@@ -88,7 +88,7 @@ func NewServer(operator ops.Operator, token string, tally *Tally, logger *slog.L
 		ConnContext:       a.connections.admit,
 		ConnState:         a.connections.forgetClosed,
 		MaxHeaderBytes:    16 << 10,
-		// Its lines name clients' addresses.
+		// Its lines contain clients' addresses.
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 }
@@ -111,7 +111,7 @@ func (a *api) guard(next http.Handler) http.Handler {
 }
 
 // serveHealthz is for load balancers, which have no token. A job that keeps failing is no reason
-// to restart a worker, so it asks only that the database answers and that work is being dispatched.
+// to restart a worker, so it checks only that the database answers and that work is being dispatched.
 func (a *api) serveHealthz(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 	defer cancel()

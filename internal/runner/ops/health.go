@@ -15,7 +15,7 @@ type Health struct {
 	Episodes         []Episode `json:"episodes"`
 }
 
-// An Episode is a job's stretch of failures. It has no times until a worker has seen it.
+// An Episode is a job's series of failures. It has no times until a worker has seen it.
 type Episode struct {
 	Job         string    `json:"jobName"`
 	Failures    int       `json:"failures"`

@@ -139,7 +139,7 @@ type Switch struct {
 	Paused bool   `json:"paused"`
 }
 
-// SetPaused switches a job's schedule off or on, or every job's if name is empty.
+// SetPaused turns a job's schedule off or on, or every job's if name is empty.
 func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Switch, error) {
 	if name != "" {
 		if _, err := o.status(ctx, name); err != nil {
@@ -152,7 +152,7 @@ func (o Operator) SetPaused(ctx context.Context, name string, paused bool) (Swit
 	return Switch{name, false}, o.Client.Resume(ctx, name)
 }
 
-// Export writes a runner's configuration for the named jobs, or for all. It needs no client.
+// Export returns a runner's configuration for the named jobs, or for all. It needs no client.
 func (o Operator) Export(runner string, names []string, options export.Options) (export.Export, error) {
 	for _, name := range names {
 		if file, err := o.file(name); err != nil || file.Job.Cron == "" {

@@ -19,14 +19,14 @@ func parseDuration(name, text string) (time.Duration, error) {
 
 // parseTime reads RFC 3339, in which the seconds may be left out. With a zone, so may the offset or the time of day.
 func parseTime(name, text string, zone *time.Location) (time.Time, error) {
-	spelt := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	written := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if t, err := time.Parse(layout, spelt); err == nil {
+		if t, err := time.Parse(layout, written); err == nil {
 			return t, nil
 		}
 	}
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		t, err := time.ParseInLocation(layout, spelt, cmp.Or(zone, time.UTC))
+		t, err := time.ParseInLocation(layout, written, cmp.Or(zone, time.UTC))
 		if err == nil && zone == nil {
 			return t, diag.Inputf("%s: %q does not say in which zone; write %s, or an offset such as +02:00 in place of the Z", name, text, t.Format(time.RFC3339))
 		} else if err == nil {

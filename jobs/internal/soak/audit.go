@@ -19,7 +19,7 @@ type call struct {
 	millis  int64
 }
 
-// audit holds the database against the receipts, and against what the handlers saw.
+// audit compares the database with the receipts, and with what the handlers saw.
 func (s *soak) audit(ctx context.Context, receipts []jobs.Receipt) error {
 	calls, err := s.readLedger()
 	if err != nil {

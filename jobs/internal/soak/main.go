@@ -92,7 +92,7 @@ func (s *soak) run() (err error) {
 	for i := range s.workers {
 		err = errors.Join(err, s.spawn(i))
 	}
-	if err = errors.Join(err, s.torment(ctx)); err != nil {
+	if err = errors.Join(err, s.disrupt(ctx)); err != nil {
 		return err
 	}
 	fmt.Printf("%s: %d jobs, %d workers, %d kills, %d database crashes, %v\n",
@@ -100,8 +100,8 @@ func (s *soak) run() (err error) {
 	return s.audit(ctx, receipts)
 }
 
-// torment does harm until nothing is left to do.
-func (s *soak) torment(ctx context.Context) error {
+// disrupt kills workers and crashes the database until all runs have ended.
+func (s *soak) disrupt(ctx context.Context) error {
 	for ctx.Err() == nil {
 		time.Sleep(200*time.Millisecond + rand.N(2*time.Second))
 		counts, err := s.client.Counts(ctx)

@@ -35,7 +35,7 @@ func configure(database string, handler jobs.Handler) jobs.Config {
 	}
 }
 
-// work is a worker's process. It runs until it is killed or its parent has gone.
+// work is a worker's process. It runs until it is killed or its parent exits.
 func work(database, ledgerPath string) error {
 	ledger, err := os.OpenFile(ledgerPath, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {

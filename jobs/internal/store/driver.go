@@ -17,7 +17,7 @@ func (db *DB) Wake() {
 	}
 }
 
-// Wakeable reports whether [DB.Wake] will be heard. It is not while River's listener reconnects.
+// Wakeable reports whether [DB.Wake] will have an effect. It has none while River's listener reconnects.
 func (db *DB) Wakeable() bool { return db.wakeable.Load() }
 
 // A Fetcher is called whenever River has room for more entries of these kinds. It calls
@@ -25,7 +25,7 @@ func (db *DB) Wakeable() bool { return db.wakeable.Load() }
 type Fetcher func(kinds []string, room int) []*rivertype.JobRow
 
 // Driver returns River's driver for this database, changed so that an entry and its run always
-// move in one commit: River fetches through fetcher, and leaves deleting a finished entry to us.
+// move in one commit: River fetches through fetcher, and we delete finished entries ourselves.
 func (db *DB) Driver(fetcher Fetcher) riverdriver.Driver[*sql.Tx] {
 	return &riverDriver{db.river, db, fetcher}
 }
@@ -55,7 +55,7 @@ func (e executor) JobGetAvailable(_ context.Context, params *riverdriver.JobGetA
 	return &riverdriver.JobGetAvailableResult{Jobs: e.driver.fetcher(params.Kind, params.MaxToLock)}, nil
 }
 
-// JobSetStateIfRunningMany answers as River's does for entries that have been deleted.
+// JobSetStateIfRunningMany returns what River's does for entries that have been deleted.
 func (executor) JobSetStateIfRunningMany(context.Context, *riverdriver.JobSetStateIfRunningManyParams) ([]*rivertype.JobRow, error) {
 	return nil, nil
 }
@@ -75,7 +75,7 @@ func (deafListener) WaitForNotification(ctx context.Context) (*riverdriver.Notif
 	return nil, ctx.Err()
 }
 
-// wakingListener also hears [DB.Wake].
+// wakingListener also receives [DB.Wake].
 type wakingListener struct {
 	riverdriver.Listener
 	db *DB

@@ -64,7 +64,7 @@ func connectionFault(err error) string {
 	return "check the URL's host, port and sslmode"
 }
 
-// Cause names an error for a log. An error's own text may quote a row, so it is never used.
+// Cause describes an error for a log. An error's own text may quote a row, so it is never used.
 func Cause(err error) string {
 	err = Scrub(err)
 	if failed, ok := errors.AsType[*connectionError](err); ok {

@@ -93,7 +93,7 @@ func (db *DB) DropPartitions(ctx context.Context, cutoff time.Time) error {
 			continue
 		}
 		err = db.changeSchema(ctx, func(tx *sql.Tx) error {
-			// Workers queue behind a drop that waits for a long reader, so it gives up soon.
+			// Workers queue behind a drop that waits for a long reader, so it gives up quickly.
 			_, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = '1s'; DROP TABLE IF EXISTS `+name)
 			return err
 		})
