@@ -88,7 +88,7 @@ func holdsEdit(c *project.Copy, name string) bool {
 
 // openCopy returns an applied blueprint's copy, or whatever is in the folder that the copy would go in.
 func (d *Draft) openCopy(applied *project.Applied, folder string) (*project.Copy, error) {
-	if !d.hasFolder(folder) {
+	if !d.onDisk.MayExist(folder) {
 		return &project.Copy{}, nil
 	}
 	if err := d.confine(folder); err != nil {

@@ -119,7 +119,7 @@ func (p *placement) placeNew(in *arrival, doc *blueprint.Document) {
 func (p *placement) bring(in *arrival, doc *blueprint.Document) {
 	folder, sidecar := doc.Kind.Folder(), &p.after.Find(in.Slug).Sidecar
 	isSeeded := p.plan.Created && doc.Kind != blueprint.CN
-	if in.isNew && !isSeeded && !p.hasFolder(folder) && !slices.Contains(sidecar.CreatedFolders, folder) {
+	if in.isNew && !isSeeded && !p.onDisk.MayExist(folder) && !slices.Contains(sidecar.CreatedFolders, folder) {
 		sidecar.CreatedFolders = append(slices.Clone(sidecar.CreatedFolders), folder)
 	}
 	p.put(doc)

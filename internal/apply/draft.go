@@ -31,7 +31,7 @@ type Draft struct {
 	exact, vacant map[string]bool
 	// brought holds the paths of the documents that come from a blueprint unchanged.
 	brought map[string]bool
-	folders map[string]bool
+	onDisk  *journal.Listing
 }
 
 // A Plan is a checked change: what a dry run prints and a real run commits.
@@ -85,7 +85,7 @@ func Begin(p *project.Project, now time.Time) *Draft {
 	return &Draft{
 		before: p, after: p.Clone(), now: now,
 		files: map[string][]byte{}, backUp: map[string]bool{}, exact: map[string]bool{}, vacant: map[string]bool{},
-		brought: map[string]bool{}, folders: map[string]bool{".": true},
+		brought: map[string]bool{}, onDisk: journal.NewListing(p.Files),
 	}
 }
 
@@ -143,7 +143,7 @@ func sameText(a, b []byte) bool {
 
 // read returns a file as it is on disk, or nil if there is none.
 func (d *Draft) read(name string) ([]byte, error) {
-	if d.vacant[name] || !d.hasFolder(path.Dir(name)) {
+	if d.vacant[name] || !d.onDisk.MayExist(name) {
 		return nil, nil
 	}
 	file, err := d.before.Files.Open(name)
@@ -167,19 +167,6 @@ func (d *Draft) fileInTheWay(name string) error {
 		}
 	}
 	return nil
-}
-
-// hasFolder saves a lookup for each file in a new folder.
-func (d *Draft) hasFolder(name string) bool {
-	found, known := d.folders[name]
-	if !known {
-		if found = d.hasFolder(path.Dir(name)); found {
-			_, err := fs.Lstat(d.before.Files, name)
-			found = !errors.Is(err, fs.ErrNotExist)
-		}
-		d.folders[name] = found
-	}
-	return found
 }
 
 // confine refuses a path that a symlink takes out of the project.

@@ -2,7 +2,6 @@ package blueprint
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/mod/semver"
@@ -55,14 +54,18 @@ type ID struct {
 	Namespace string
 }
 
-var (
-	prefixedID = regexp.MustCompile(`^(?:([a-z][a-z0-9]*(?:-[a-z0-9]+)*)-)?([A-Za-z]+)-(\d{3,})$`)
-	suffixedID = regexp.MustCompile(`^([A-Za-z]+)-(\d{3,})(?:-([a-z0-9]+(?:-[a-z0-9]+)*))?$`)
-	kebab      = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
-)
+// isWords reports whether text is lower-case letters and digits, in words joined by single hyphens.
+func isWords(text string) bool {
+	for word := range strings.SplitSeq(text, "-") {
+		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
+			return false
+		}
+	}
+	return true
+}
 
 // IsKebab reports whether name can be a slug or a namespace.
-func IsKebab(name string) bool { return kebab.MatchString(name) }
+func IsKebab(name string) bool { return isWords(name) && name[0] >= 'a' }
 
 // ParseID reads an id of this kind.
 func (k Kind) ParseID(text string) (ID, bool) {
@@ -70,15 +73,26 @@ func (k Kind) ParseID(text string) (ID, bool) {
 	return id, ok && id.String() == text
 }
 
+// parseAnyCase reads KIND-001[-namespace] or [namespace-]KIND-001, with the kind in any case.
 func (k Kind) parseAnyCase(text string) (ID, bool) {
+	id, token, isNamespaced := ID{Kind: k}, "", false
 	if k.takesSuffix() {
-		if m := suffixedID.FindStringSubmatch(text); m != nil && strings.EqualFold(m[1], string(k)) {
-			return ID{k, m[2], m[3]}, true
-		}
-	} else if m := prefixedID.FindStringSubmatch(text); m != nil && strings.EqualFold(m[2], string(k)) {
-		return ID{k, m[3], m[1]}, true
+		token, text, _ = strings.Cut(text, "-")
+		id.Number, id.Namespace, isNamespaced = strings.Cut(text, "-")
+	} else {
+		text, id.Number, _ = cutLast(text)
+		id.Namespace, token, isNamespaced = cutLast(text)
 	}
-	return ID{}, false
+	isNamespaceValid := !isNamespaced || IsKebab(id.Namespace) || k.takesSuffix() && isWords(id.Namespace)
+	if !isNamespaceValid || len(token) != len(k) || !strings.EqualFold(token, string(k)) || len(id.Number) < 3 || strings.Trim(id.Number, "0123456789") != "" {
+		return ID{}, false
+	}
+	return id, true
+}
+
+func cutLast(text string) (before, after string, found bool) {
+	i := strings.LastIndexByte(text, '-')
+	return text[:max(i, 0)], text[i+1:], i >= 0
 }
 
 // IDOfFile recovers an id from the lower-cased name of its file.

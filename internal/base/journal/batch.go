@@ -52,6 +52,9 @@ func (s *Store) Check(batch Batch) error {
 	return s.confine(names...)
 }
 
+// manyFiles is the size of batch from which listing folders is faster than looking for each file.
+const manyFiles = 16
+
 // confine checks each name, and each folder on the way to it.
 func (s *Store) confine(names ...string) error {
 	root, err := filepath.EvalSymlinks(s.root)
@@ -60,13 +63,13 @@ func (s *Store) confine(names ...string) error {
 	} else if err != nil {
 		return err
 	}
-	present := map[string]bool{".": true}
+	present, listing := map[string]bool{".": true}, NewListing(os.DirFS(s.root))
 	var check func(name string) error
 	check = func(name string) error {
 		if _, checked := present[name]; checked {
 			return nil
 		}
-		if err := check(path.Dir(name)); err != nil || !present[path.Dir(name)] {
+		if err := check(path.Dir(name)); err != nil || !present[path.Dir(name)] || len(names) > manyFiles && !listing.MayExist(name) {
 			return err
 		}
 		info, err := os.Lstat(s.path(name))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -19,7 +20,9 @@ func (s *Store) commit(batch Batch) error {
 		return err
 	}
 	// Editors take no lock.
-	err := byFolder(batch.Changes, func(change Change) error {
+	listing := NewListing(os.DirFS(s.root))
+	suspects := slices.DeleteFunc(slices.Clone(batch.Changes), func(change Change) bool { return change.Before == nil && !listing.MayExist(change.Path) })
+	err := byFolder(suspects, func(change Change) error {
 		current, err := s.read(change.Path)
 		if err == nil && !same(current, change.Before) {
 			return &StaleError{change.Path}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 )
 
 // A disk is every step that changes files, so that each can be made to fail.
@@ -27,7 +28,13 @@ func (realDisk) remove(name string) error     { return os.Remove(name) }
 
 func (realDisk) write(name string, data []byte, like string) error {
 	if like == "" {
-		return os.WriteFile(name, data, 0o666)
+		// O_NONBLOCK means nothing for a plain file, but saves Go four system calls to set it and clear it.
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, 0o666)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(data)
+		return errors.Join(err, file.Close())
 	}
 	// A scratch name is never followed as a symlink.
 	_ = os.Remove(name)
