@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"runtime"
+	"sync"
+)
+
+// maxRunning bounds the memory that copies of a service take.
+const maxRunning = 8
+
+// turns decides when another copy of the service may start. Copies run side by side where
+// they can, but a service with a second port or a lock file runs one copy at a time.
+type turns struct {
+	mu sync.Mutex
+	// changed is closed, and replaced, when a waiting start should look again.
+	changed           chan struct{}
+	running, starting int
+	// reserved means that the one copy that runs must stay alone.
+	reserved bool
+	// single means that copies cannot run side by side, and coexist that two have.
+	single, coexist bool
+	// spare is a process that no probe is using.
+	spare *Process
+}
+
+// A need says whether a start can have company.
+type need int
+
+const (
+	anyCompany need = iota
+	// provenCompany is for a start that is expected to fail, and must not fail because of another copy.
+	provenCompany
+	noCompany
+)
+
+// A turn is the right to run one copy.
+type turn struct {
+	turns    *turns
+	alone    bool
+	starting bool
+}
+
+func (t *turns) update(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	if t.changed != nil {
+		close(t.changed)
+		t.changed = nil
+	}
+}
+
+func (t *turns) take(ctx context.Context, need need) (*turn, error) {
+	for {
+		t.mu.Lock()
+		alone := t.single || need == noCompany || need == provenCompany && !t.coexist
+		// Starting takes a core, and more starts at once would only make each look slow.
+		hasRoom := !alone && !t.reserved && t.running < maxRunning && t.starting < max(2, runtime.GOMAXPROCS(0))
+		if t.running == 0 || hasRoom {
+			t.running, t.starting, t.reserved = t.running+1, t.starting+1, alone
+			t.mu.Unlock()
+			return &turn{turns: t, alone: alone, starting: true}, nil
+		}
+		if spare := t.spare; spare != nil && alone && t.running == 1 {
+			t.spare = nil
+			t.mu.Unlock()
+			spare.Stop(ctx, StopGrace)
+			continue
+		}
+		if t.changed == nil {
+			t.changed = make(chan struct{})
+		}
+		changed := t.changed
+		t.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// served records that the copy answers. With single, no other may run beside it from now on.
+func (t *turn) served(single bool) {
+	t.turns.update(func() {
+		t.starting = false
+		t.turns.starting--
+		t.turns.coexist = t.turns.coexist || t.turns.running > t.turns.starting+1
+		t.turns.single = t.turns.single || single
+		t.turns.reserved = false
+	})
+}
+
+func (t *turn) end() {
+	t.turns.update(func() {
+		if t.turns.running--; t.starting {
+			t.turns.starting--
+		}
+		t.turns.reserved = false
+	})
+}
