@@ -5,6 +5,7 @@ import (
 
 	"github.com/rcf/rcf/internal/probes/command"
 	"github.com/rcf/rcf/internal/probes/engine"
+	"github.com/rcf/rcf/internal/probes/service"
 	"github.com/rcf/rcf/internal/probes/stdio"
 	"github.com/rcf/rcf/internal/probes/worker"
 )
@@ -15,5 +16,6 @@ var language = sync.OnceValue(func() *engine.Language {
 		command.Family(),
 		worker.Family(),
 		stdio.Family(),
+		service.Family(),
 	)
 })

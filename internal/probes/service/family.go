@@ -1,0 +1,119 @@
+// Package service is the family of script commands that judge any HTTP service from outside.
+// It starts the user's command, sends it requests and signals, and cuts it off from its dependencies.
+//
+//	service start
+//	request ok
+//	check 'it is not cached' '.response | header("Cache-Control") == "no-store"'
+//
+// docs/services.md describes the setting and the commands.
+package service
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/probes/engine"
+	"github.com/rcf/rcf/internal/probes/result"
+	"github.com/rcf/rcf/internal/probes/service/relay"
+	"github.com/rcf/rcf/internal/probes/service/server"
+	"github.com/rcf/rcf/internal/probes/service/wire"
+)
+
+// Name is the key of the service in rcf/probes.json, and the name of its output's stream.
+const Name = "service"
+
+const (
+	// probeTimeout is long because probes wait for their turn to start a copy. Each step has a limit of its own.
+	probeTimeout = 15 * time.Minute
+	// warmUp is how long the route ok may answer 503 after the port opens.
+	warmUp = 10 * time.Second
+)
+
+var (
+	//go:embed schema.json
+	schema string
+	//go:embed service.jq
+	definitions string
+)
+
+// Family returns the family.
+func Family() *engine.Family {
+	const startUsage = "[VARIABLE=VALUE...] [--unset VARIABLE] [--relay VARIABLE] [--port-taken]"
+	start := engine.Command{Usage: startUsage, Most: engine.Any, Vet: vetStart, Run: engine.Do((*session).start)}
+	request := engine.Command{Usage: "ROUTE|/PATH|- [EXPR]", Least: 1, Most: 2, Expressions: []int{1}, Vet: vetRequest, Run: engine.Do((*session).request)}
+	commands := map[string]engine.Command{
+		"service start": start,
+		"service try":   start,
+		"service stop":  {Run: engine.Do((*session).stop)},
+		"request":       request,
+		"send":          request,
+		"signal":        {Usage: "NAME", Least: 1, Most: 1, Vet: vetSignal, Run: engine.Do((*session).signal)},
+	}
+	for _, mode := range []relay.Mode{relay.Cut, relay.Stalled, relay.Open} {
+		commands["dependency "+string(mode)] = engine.Command{
+			After: "service start",
+			Run:   engine.Do(func(s *session, _ context.Context, _ engine.Step) error { return s.setRelay(mode) }),
+		}
+	}
+	return &engine.Family{
+		Name: Name, Schema: jsondoc.Raw(schema), Judges: "service", Noun: "service", Setup: "service",
+		Timeout: probeTimeout, Commands: commands, Definitions: definitions, Begin: begin,
+	}
+}
+
+// A scope is the configured service, which all probes of a run share.
+type scope struct {
+	config  Config
+	service *server.Service
+	// facts is the part of the state that is the same for every probe.
+	facts engine.Object
+}
+
+func begin(_ context.Context, run *engine.Run, setting jsondoc.Raw) (engine.Scope, error) {
+	config, err := readConfig(setting, &run.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	config.Command, config.Build = run.Portable(config.Command), run.Portable(config.Build)
+	s := &scope{config: config, facts: config.facts(run.Root)}
+	s.service = server.New(server.Spec{
+		Command: config.Command, Build: config.Build, Dir: run.Root,
+		Env:          slices.Concat(run.Command(run.Root, config.Command).Env, pairs(config.Env)),
+		StartTimeout: time.Duration(config.StartTimeoutMs) * time.Millisecond, Single: config.SingleCopy, Greet: s.greet,
+	})
+	return s, nil
+}
+
+func (s *scope) Close() { s.service.Close() }
+
+// greet asks for the route ok if that is harmless, and otherwise for /. Any answer will do.
+func (s *scope) greet(ctx context.Context, address string) error {
+	request := wire.Request{Method: http.MethodGet, Target: "/", Header: s.config.header(true), Timeout: time.Hour, MayStream: true}
+	ok, named := s.config.route("ok")
+	if named = named && ok.Method == http.MethodGet; named {
+		request.Target = ok.Path
+	}
+	var reply wire.Reply
+	server.Poll(ctx, warmUp, func() bool {
+		reply = request.Send(ctx, address)
+		return !named || reply.Status != http.StatusServiceUnavailable
+	})
+	if reply.Status == http.StatusBadRequest && regexp.MustCompile(`HTTPS (server|port)|requires TLS`).Match(reply.Body) {
+		return errors.New("it wants HTTPS")
+	}
+	return reply.Err
+}
+
+// asStop makes a failure to start the service's own, with its last output.
+func asStop(err error) error {
+	if failure, isStart := errors.AsType[*server.StartError](err); isStart {
+		return &engine.Stop{Cause: result.SetUp, Check: "the service did not start", Seen: failure.Reason, Fix: failure.Advice, Stderr: failure.Output}
+	}
+	return err
+}
