@@ -92,6 +92,7 @@ Stacks:` + adapterTable.String(),
 	cmd.Flags().BoolVar(&options.NoStarter, "no-starter", false, "do not write starter job code; the adapter will call yours")
 	cmd.MarkFlagsMutuallyExclusive("worker", "no-starter")
 	ui.BindJSON(cmd, env)
+	cmd.AddCommand(newInitServiceCommand(env))
 	return cmd
 }
 
