@@ -1,6 +1,7 @@
 package blueprints_test
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -156,7 +157,7 @@ func TestReadmeAgreesWithTheDefinition(t *testing.T) {
 			facts = append(facts, "--"+bp.Gate.Flag, "["+bp.Gate.Tag+"]")
 		}
 		for _, elicit := range bp.Elicits {
-			facts = append(facts, fmt.Sprintf("| `%s` | `%s` |", elicit.ID, elicit.Default.Text))
+			facts = append(facts, fmt.Sprintf("| `%s` | `%s` |", elicit.ID, cmp.Or(elicit.Default.Text, `""`)))
 		}
 		for name, limit := range bp.Limits {
 			if limit.Answer == "" {

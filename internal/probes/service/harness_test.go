@@ -1,0 +1,223 @@
+package service_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/probes/probetest"
+	"github.com/rcf/rcf/internal/probes/result"
+	"github.com/rcf/rcf/internal/probes/service"
+	"github.com/rcf/rcf/internal/testenv"
+)
+
+const (
+	logging    = "observability-logging"
+	errorRules = "application-error-handling"
+	essentials = "observability-essentials"
+	rest       = "application-api-rest"
+	lifecycle  = "service-lifecycle"
+	token      = "t0ken-for-the-tests"
+)
+
+var shelf = []string{logging, errorRules, essentials, rest, lifecycle}
+
+func TestMain(m *testing.M) { probetest.Main(m) }
+
+// skipIfShort skips a test that only runs other programs, where the race detector sees nothing.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs rcf as a child process")
+	}
+}
+
+// build compiles a Go program of this module.
+func build(t *testing.T, folder string) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), "service.exe")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./"+folder)
+	cmd.Dir = testenv.Root()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return binary
+}
+
+func buildOrders(t *testing.T) string { return build(t, "internal/probes/service/testdata/orders") }
+
+func routes() map[string]service.Route {
+	return map[string]service.Route{
+		"ok": {Path: "/v1/ping"}, "fails": {Path: "/v1/boom"}, "slow": {Path: "/v1/report"}, "lists": {Path: "/v1/orders"},
+		"creates": {Path: "/v1/orders", Body: []byte(`{"sku": "a"}`)},
+	}
+}
+
+// A variant is the service in testdata/orders with some quirks, and what the probes should make of it.
+type variant struct {
+	quirks string
+	// probe is what to run, as SLUG or SLUG/PROBE.
+	probe string
+	// answers are ID=VALUE pairs, and adjust changes the setting.
+	answers []string
+	adjust  func(*service.Config)
+	// fails and unjudged are all the checks with that verdict, each as CHECK or CHECK [TARGET], or CHECK [*] for any targets.
+	fails, unjudged []string
+	// says is text that one of those results must have.
+	says string
+}
+
+// project applies a variant's blueprint, with short limits so that a failure does not take long.
+func (v variant) project(t *testing.T, binary string) probetest.Project {
+	t.Helper()
+	slugs := shelf
+	if slug, _, _ := strings.Cut(v.probe, "/"); slug != "" {
+		slugs = []string{slug}
+	}
+	usual := map[string][]string{
+		logging: {"identity-fields=service,version"}, errorRules: {"max-body-bytes=1000"}, essentials: {"readiness-within-ms=3000"},
+		rest: {"idempotency-header=Idempotency-Key"}, lifecycle: {"required-variables=API_TOKEN", "stop-within-ms=6000"},
+	}
+	answers := map[string]string{}
+	for _, slug := range slugs {
+		for _, answer := range slices.Concat(usual[slug], v.answers) {
+			id, value, _ := strings.Cut(answer, "=")
+			answers[id] = value
+		}
+	}
+	args := slices.Clone(slugs)
+	for _, id := range slices.Sorted(maps.Keys(answers)) {
+		args = append(args, "--answer", id+"="+answers[id])
+	}
+	config := service.Config{
+		Command: []string{binary}, Routes: routes(), Dependencies: []string{"DATABASE_URL"},
+		Env:     map[string]string{"QUIRKS": v.quirks, "API_TOKEN": token, "DATABASE_URL": "postgres://postgres:postgres@" + testenv.EchoServer(t) + "/shop"},
+		Headers: map[string]string{"Authorization": "Bearer ${API_TOKEN}"},
+	}
+	if v.adjust != nil {
+		v.adjust(&config)
+	}
+	return withService(t, probetest.Apply(t, args...), config)
+}
+
+func withService(t *testing.T, p probetest.Project, config service.Config) probetest.Project {
+	t.Helper()
+	var setting jsondoc.Object
+	setting.Set("formatVersion", 1)
+	setting.Set(service.Name, config)
+	testenv.Must(t, os.WriteFile(filepath.Join(p.Dir, "rcf", "probes.json"), jsondoc.Format(setting), 0o666))
+	return p
+}
+
+// A run is the outcome of rcf probe run --json.
+type run struct {
+	OK      bool             `json:"ok"`
+	Reports []*result.Report `json:"reports"`
+	text    string
+}
+
+func runProbes(t *testing.T, p probetest.Project, args ...string) run {
+	t.Helper()
+	cmd := p.Command(slices.Concat([]string{"probe", "run", "--json"}, slices.DeleteFunc(args, func(arg string) bool { return arg == "" }))...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	output, exit := cmd.Output()
+	r := run{text: string(output)}
+	if err := json.Unmarshal(output, &r); err != nil || len(r.Reports) == 0 || r.OK != (exit == nil) {
+		t.Fatalf("probe run: %v, %v\n%s%s", exit, err, output, &stderr)
+	}
+	return r
+}
+
+// checks lists the results with a verdict, and explains them.
+func (r run) checks(verdict result.Verdict) (names []string, explained string) {
+	for _, report := range r.Reports {
+		for _, found := range report.Results {
+			if found.Verdict != verdict {
+				continue
+			}
+			name := found.Name()
+			if found.Target != "" {
+				name += " [" + found.Target + "]"
+			}
+			names = append(names, name)
+			explained += fmt.Sprintf("%s %s: %s\n\t%s %s\n", verdict, report.ID(), found.Detail, found.Reason, found.Fix)
+		}
+	}
+	return names, explained
+}
+
+func matches(wanted, name string) bool {
+	prefix, anyTarget := strings.CutSuffix(wanted, "*]")
+	return wanted == name || anyTarget && strings.HasPrefix(name, prefix)
+}
+
+// expect checks which checks fail and, if none does or some are given, which are unjudged.
+func (r run) expect(t *testing.T, fails, unjudged []string, says string) {
+	t.Helper()
+	failed, why := r.checks(result.Fail)
+	open, whyOpen := r.checks(result.Unjudged)
+	compare := func(verdict result.Verdict, wanted, got []string) {
+		for _, name := range got {
+			if !slices.ContainsFunc(wanted, func(w string) bool { return matches(w, name) }) {
+				t.Errorf("%q should not be %s", name, verdict)
+			}
+		}
+		for _, w := range wanted {
+			if !slices.ContainsFunc(got, func(name string) bool { return matches(w, name) }) {
+				t.Errorf("%q should be %s", w, verdict)
+			}
+		}
+	}
+	if compare(result.Fail, fails, failed); fails == nil || unjudged != nil {
+		compare(result.Unjudged, unjudged, open)
+	}
+	if !strings.Contains(why+whyOpen, says) {
+		t.Errorf("no result says %q", says)
+	}
+	if strings.Contains(r.text, `"seen":"an error: `) || strings.Contains(r.text, `"cause":"script"`) {
+		t.Error("a script tripped over what the service did")
+	}
+	for _, report := range r.Reports {
+		for _, found := range report.Results {
+			if found.Verdict == result.Fail && found.Fix == "" {
+				t.Errorf("%q does not say what to change", found.Name())
+			}
+		}
+	}
+	if strings.Contains(r.text, token) {
+		t.Error("the report shows the token")
+	}
+	if t.Failed() || testing.Verbose() {
+		t.Log("\n" + cmp.Or(why+whyOpen, "all checks passed"))
+	}
+}
+
+// tryAll runs more variants at once than there are cores, since they mostly wait.
+func tryAll(t *testing.T, variants []variant) {
+	t.Helper()
+	skipIfShort(t)
+	binary := buildOrders(t)
+	var running sync.WaitGroup
+	slots := make(chan struct{}, 8)
+	for _, v := range variants {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Run(cmp.Or(v.quirks, "sound")+" "+filepath.Base(cmp.Or(v.probe, "all")), func(t *testing.T) {
+				runProbes(t, v.project(t, binary), v.probe).expect(t, v.fails, v.unjudged, v.says)
+			})
+		})
+	}
+	running.Wait()
+}
