@@ -36,6 +36,9 @@ func TestGuidesWork(t *testing.T) {
 // followGuide returns all that a page's commands print.
 func followGuide(t *testing.T, page string) string {
 	t.Helper()
+	if strings.Contains(page, "Save this as `server.cjs`") {
+		testenv.Program(t, "node")
+	}
 	script := "mkdir work && cd work\n"
 	for _, block := range clitest.Fenced.FindAllStringSubmatch(page, -1) {
 		switch file, language, text := block[1], block[2], block[3]; {
