@@ -68,6 +68,8 @@ func (d *Draft) Add(request Request) error {
 		return err
 	}
 	answerFaults := unknownAnswers(request.Answers, arrivals)
+	arrivals, namesakeFaults := d.answerNamesakes(arrivals, request)
+	answerFaults = append(answerFaults, namesakeFaults...)
 	for _, in := range arrivals {
 		faults, err := d.configure(in, request)
 		if err != nil {
@@ -212,6 +214,10 @@ func (in *arrival) checkVersion(p *project.Project, force bool) error {
 		return nil
 	}
 	order := blueprint.CompareVersions(in.Version, in.old.Version)
+	// Without the source, the documents cannot be verified, and that refusal lists them.
+	if in.isNamesake(p) && (order < 0 || in.old.StandIn() == "") {
+		return &NamesakeError{in.Slug, in.old.Version}
+	}
 	if order == 0 && in.old.Sidecar.Digest == "" {
 		// With no digest recorded, any difference shows up in the documents.
 		if pristine := p.Pristine(in.old); pristine == nil || in.old.HasCopy() || pristine.Files.Digest() == in.inventory.Digest {

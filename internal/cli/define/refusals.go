@@ -23,6 +23,12 @@ func asRefusal(env *ui.Env, added map[string]string, err error) error {
 	if version, ok := errors.AsType[*apply.VersionError](err); ok {
 		return &ui.Refusal{Tag: "blueprint-version", Message: version.Error(), Ways: []ui.Way{ui.Try("to apply it anyway", env.Again("--force"))}}
 	}
+	if namesake, ok := errors.AsType[*apply.NamesakeError](err); ok {
+		return &ui.Refusal{Tag: "blueprint-namesake", Message: namesake.Error(), Ways: []ui.Way{
+			ui.Try("to keep the documents, leave it out of the add, and run", env.Command("probe", "run", namesake.Slug)),
+			ui.Try("to replace them with the shelf's", env.Again("--force")),
+		}}
+	}
 	if edited, ok := errors.AsType[*apply.EditedError](err); ok {
 		return editedRefusal(env, edited)
 	}
