@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -21,6 +22,11 @@ func projectWithProbes(t *testing.T) string {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return dir
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func wantEmpty(t *testing.T, dir string) {
@@ -56,6 +62,43 @@ func TestAnInterruptedProbeRunLeavesNothing(t *testing.T) {
 			wantEmpty(t, scratch)
 			wantEmpty(t, filepath.Join(dir, ".rcf/reports/blueprints/messaging-queue-sql"))
 		})
+	}
+}
+
+// storingSubject keeps a file for its namespace until its stdin closes. While the file "hang" is there, it never lets go.
+const storingSubject = `read -r request
+namespace=$(echo "$request" | grep -o 'rcf_[a-z0-9]*' | head -n 1)
+touch "stored/$namespace"
+if [ -e hang ]; then echo >alive; exec sleep 600; fi
+echo '{"id":1,"result":{"protocol":1}}'
+read -r request || rm "stored/$namespace"
+`
+
+func TestTheNextRunCleansUpAfterAKill(t *testing.T) {
+	t.Parallel()
+	dir, scratch := projectWithProbes(t), t.TempDir()
+	testenv.Must(t, errors.Join(os.WriteFile(filepath.Join(dir, "subject.sh"), []byte(storingSubject), 0o666), os.WriteFile(filepath.Join(dir, "hang"), nil, 0o666)))
+	testenv.Must(t, errors.Join(os.Mkdir(filepath.Join(dir, "stored"), 0o777), syscall.Mkfifo(filepath.Join(dir, "alive"), 0o600)))
+	command := func() *exec.Cmd {
+		cmd := exec.Command("rcf", "-C", dir, "probe", "run", "messaging-queue-sql/dead-letters", "--subject", "sh subject.sh")
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+scratch)
+		return cmd
+	}
+	killed := command()
+	testenv.Must(t, killed.Start())
+	_, err := os.ReadFile(filepath.Join(dir, "alive"))
+	testenv.Must(t, errors.Join(err, os.Remove(filepath.Join(dir, "hang"))))
+	stored, _ := filepath.Glob(filepath.Join(dir, "stored", "*"))
+
+	_ = command().Run()
+	if left, _ := os.ReadDir(scratch); len(left) != 1 || !exists(stored[0]) {
+		t.Fatalf("a run cleaned up after one that is still going: %v", left)
+	}
+	testenv.Must(t, killed.Process.Kill())
+	_ = killed.Wait()
+	_ = command().Run()
+	if wantEmpty(t, scratch); exists(stored[0]) {
+		t.Error("the subject was not asked to delete what it stored")
 	}
 }
 

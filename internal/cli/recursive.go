@@ -24,7 +24,7 @@ func addRecursive(env *ui.Env, root *cobra.Command, words ...string) {
 		if !*recursive {
 			return runOne(cmd, slugs)
 		}
-		return runInProjects(cmd.Context(), env, slugs, func(slugs []string) ui.ExitCode { return finish(env, cmd, runOne(cmd, slugs)) })
+		return runInProjects(env, cmd, slugs, ui.PerProject{Run: func(_ string, slugs []string) error { return runOne(cmd, slugs) }})
 	}
 }
 
@@ -39,7 +39,8 @@ type projectResult struct {
 }
 
 // runInProjects points env at each project in turn, since the verb holds that pointer.
-func runInProjects(ctx context.Context, env *ui.Env, slugs []string, run func(slugs []string) ui.ExitCode) error {
+func runInProjects(env *ui.Env, cmd *cobra.Command, slugs []string, verb ui.PerProject) error {
+	ctx := cmd.Context()
 	names, err := env.Projects()
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func runInProjects(ctx context.Context, env *ui.Env, slugs []string, run func(sl
 		if !env.JSON {
 			env.Stdout.Markedf(ui.Bold, "==", "%s", name)
 		}
-		code := run(here)
+		code := finish(env, cmd, verb.Run(name, here))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -68,6 +69,11 @@ func runInProjects(ctx context.Context, env *ui.Env, slugs []string, run func(sl
 	}
 	if len(unseen) > 0 {
 		return diag.Inputf("%q is not applied in any of the %d project(s) here", unseen[0], len(names))
+	}
+	if *env = outer; verb.Finish != nil {
+		if err := verb.Finish(); err != nil {
+			return err
+		}
 	}
 	return summariseProjects(&outer, results)
 }
@@ -78,7 +84,10 @@ func appliedAmong(ctx context.Context, env *ui.Env, slugs []string) []string {
 		return nil
 	}
 	p, err := env.ReadProject(ctx)
-	return slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return err == nil && p.Find(strings.Replace(slug, ":", "-", 1)) == nil && p.CheckRecorded(slug) == nil })
+	return slices.DeleteFunc(slices.Clone(slugs), func(name string) bool {
+		slug, _, _ := strings.Cut(name, "/")
+		return err == nil && p.Find(strings.Replace(slug, ":", "-", 1)) == nil && p.CheckRecorded(slug) == nil
+	})
 }
 
 func newProjectResult(name string, code ui.ExitCode, summary string, printed []byte) projectResult {

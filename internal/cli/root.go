@@ -41,7 +41,7 @@ func newEnv(args []string) *ui.Env {
 
 func newRootCommand(env *ui.Env) *cobra.Command {
 	root := ui.Group(env, "rcf", "Apply blueprints to a project, and probe its code against them",
-		define.NewInitCommand(env), define.NewCommand(env), probe.NewCommand(env), jobs.NewCommand(env), jobs.NewSubjectCommand(env))
+		define.NewInitCommand(env), define.NewCommand(env), probe.NewCommand(env, runInProjects), jobs.NewCommand(env), jobs.NewSubjectCommand(env))
 	root.Example = `  rcf -C demo define blueprint add --init messaging-queue-sql jobs-background
   rcf -C demo probe run`
 	root.Version = ui.Version()

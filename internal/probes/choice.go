@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/redact"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -42,7 +45,7 @@ type Choice struct {
 func (c Chooser) NeedsProject(names []string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
 		_, _, isFolder := c.splitName(name)
-		return !isFolder
+		return !isFolder && !strings.HasPrefix(name, "git+")
 	})
 }
 
@@ -53,6 +56,10 @@ func (c Chooser) Choose(names []string) (*Choice, error) {
 	all := len(names) == 0
 	if all {
 		names = c.Project.Slugs()
+	}
+	if at := slices.IndexFunc(names, c.isRemote); at >= 0 {
+		name := redact.URL(names[at])
+		return nil, diag.Inputf("probes run only for a blueprint that is applied or in a folder; apply it first: rcf define blueprint add %s", shellquote.Join(name))
 	}
 	var unreadable error
 	opened := map[string]*Suite{}
@@ -75,10 +82,18 @@ func (c Chooser) Choose(names []string) (*Choice, error) {
 	return choice, unreadable
 }
 
+// isRemote is true of a git source, and of a library's blueprint that is not applied.
+func (c Chooser) isRemote(name string) bool {
+	source, _, _ := c.splitName(name)
+	library, _, hasColon := strings.Cut(source, ":")
+	return strings.HasPrefix(name, "git+") || hasColon && len(library) > 1 && blueprint.IsKebab(library)
+}
+
 // splitName prefers an applied blueprint to a folder of the same name.
 func (c Chooser) splitName(arg string) (source, probe string, isFolder bool) {
 	slashed := strings.ReplaceAll(arg, `\`, "/")
 	slug, probe, _ := strings.Cut(slashed, "/")
+	applied := strings.Replace(slug, ":", "-", 1) // a library's blueprint is applied as PREFIX-SLUG
 	holdsBlueprint := func(folder string) bool {
 		_, err := os.Stat(filepath.Join(c.Locate(folder), blueprint.DefinitionFile))
 		return err == nil
@@ -91,8 +106,8 @@ func (c Chooser) splitName(arg string) (source, probe string, isFolder bool) {
 		return folder
 	}
 	switch parent, last := path.Split(slashed); {
-	case arg == "" || c.Project != nil && c.Project.Find(slug) != nil:
-		return slug, probe, false
+	case arg == "" || c.Project != nil && c.Project.Find(applied) != nil:
+		return applied, probe, false
 	case holdsBlueprint(slashed):
 		return explicit(slashed), "", true
 	case parent != "" && holdsBlueprint(parent):

@@ -61,6 +61,19 @@ func TestScriptsThatPass(t *testing.T) {
 			[clock] check taken true
 			[!clock] check skipped false
 			[nonsense] check skipped false`},
+		"parts start afresh, and keep what was kept": {script: started + `keep before '.history | length'
+			part again
+			subject start TZ=UTC
+			check fresh '$before > 3 and (.history | length) == 3'`},
+		"a part is repeated for each target": {script: `part folders '"a", {name: "b"}'
+			keep _name '$target.name? // $target'
+			run rcf -C $_name init
+			check alone 'files | map(split("/")[0]) | unique == [$_name]'`},
+		"answers and kept values are expanded": {script: `keep name '"two words"'
+			run rcf init --project-name $name-${name}-$unknown
+			check expanded 'file("rcf/manifest.json") | fromjson.projectName == "two words-two words-$unknown"'`},
+		"wait goes on either way": {script: `wait false 1
+			check reached true`},
 		"programs run in the scratch folder": {script: `run rcf define blueprint lint $BLUEPRINT
 			check linted '.run.exitCode == 0 and (.run.stdout | contains("is clean"))'
 			run rcf -C inner define blueprint add --init messaging-queue-sql
@@ -81,21 +94,28 @@ func TestScriptsThatPass(t *testing.T) {
 func TestScriptsThatFail(t *testing.T) {
 	project := probetest.Apply(t, "messaging-queue-sql")
 	for script, want := range map[string]string{
-		`check a '[1, 2] | length == 3'`:                  "rule, line 2: a: expected 3; seen 2",
-		`check a 'def n: 5; n as $n | $n > 1 and $n < 4'`: "a: expected less than 4; seen 5",
-		`check a '"abc" | (length == 3 and test("x"))'`:   `a: expected test("x"); seen "abc"`,
-		`check a 1`:                                         "a: expected 1; seen 1",
-		`check a empty`:                                     "seen no value",
-		`check a '(1, 2) == 1'`:                             "expected 1; seen 1, 2",
-		`check a '.run[] == 1'`:                             "rule, line 2: a: expected 1; seen an error: cannot iterate over: null",
-		"check a false\ncheck b false":                      "rule, line 3: b",
-		"await a '1 == 2' 10\ncheck b true":                 "rule, line 2: a: expected 2; seen 1, after",
-		"keep a '1, 2'\ncheck b true":                       "script, line 2: the script has a mistake: 1, 2 yields 2 values",
-		"run no-such-program\ncheck a true":                 "setup, line 2: a program did not start",
-		"subject start\ncall x 1\ncheck a true":             "the params of x must be an object",
-		"subject start\ncall x\ncheck a true":               "setup, line 3: the subject refused x",
-		"subject start\nsubject start\ncheck a true":        "is already running",
-		"subject start\nsubject kill\ncall x\ncheck a true": "has no running process",
+		`check a '[1, 2] | length == 3'`:                                   "rule, line 2: a: expected 3; seen 2",
+		`check a 'def n: 5; n as $n | $n > 1 and $n < 4'`:                  "a: expected less than 4; seen 5",
+		`check a '"abc" | (length == 3 and test("x"))'`:                    `a: expected test("x"); seen "abc"`,
+		`check a '.run[] | length == 1'`:                                   "a: expected length == 1; seen an error: cannot iterate",
+		`check a '1 == (.run[] | 1)'`:                                      "a: expected 1 == (.run[] | 1); seen an error",
+		`check a '[1] | length == 2 | advise("x") | basis("y")'`:           "a: expected 2; seen 1",
+		`check a 'if 1 > 2 then true elif true then 3 == 4 else true end'`: "a: expected 4; seen 3",
+		`check a 'true, unjudged("x"), failed("one"; "two")'`:              "a: expected one; seen two",
+		`each a '1, 2' '. == 1'`:                                           "2: a: expected 1; seen 2",
+		`each a '{}' true`:                                                 "a target must be text or an object with a name",
+		`check a 1`:                                                        "a: expected 1; seen 1",
+		`check a empty`:                                                    "seen no value",
+		`check a '(1, 2) == 1'`:                                            "expected 1; seen 1, 2",
+		`check a '.run[] == 1'`:                                            "rule, line 2: a: expected 1; seen an error: cannot iterate over: null",
+		"check a false\ncheck b false":                                     "rule, line 3: b",
+		"await a '1 == 2' 10\ncheck b true":                                "rule, line 2: a: expected 2; seen 1, after",
+		"keep a '1, 2'\ncheck b true":                                      "script, line 2: the script has a mistake: 1, 2 yields 2 values",
+		"run no-such-program\ncheck a true":                                "setup, line 2: a program did not start",
+		"subject start\ncall x 1\ncheck a true":                            "the params of x must be an object",
+		"subject start\ncall x\ncheck a true":                              "setup, line 3: the subject refused x",
+		"subject start\nsubject start\ncheck a true":                       "is already running",
+		"subject start\nsubject kill\ncall x\ncheck a true":                "has no running process",
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -104,6 +124,43 @@ func TestScriptsThatFail(t *testing.T) {
 				t.Errorf("%s: the verdict is %s:\n%s", script, report.Verdict, got)
 			}
 		})
+	}
+}
+
+func TestWhatWasNotCheckedIsSaid(t *testing.T) {
+	project := probetest.Apply(t, "messaging-queue-sql")
+	for script, want := range map[string]string{
+		"subject start\n[none] check a true":                        "a: the subject lacks the feature none",
+		"subject start\ncheck a true\nneed x|y\ncheck b true":       "b: the subject lacks the feature x or y",
+		"subject start\n[none] check a false\n[clock] check a true": "",
+		"keep k false\n[$k] check a true":                           "a: it does not apply, since $k is false",
+		"given '1 > 2' why\ncheck a true\npart b\ncheck b true":     "a: why",
+		"each a '[]' true":                          "a: there is nothing that it applies to",
+		"part p 'unjudged(\"none\")'\ncheck a true": "a: none",
+		"await a 'unjudged(\"quiet\")' 1":           "a: quiet",
+		"await a false 1\ncheck b true":             "b: " + result.StoppedEarly,
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			var got []string
+			for _, found := range runScript(t, project, script, "").Results {
+				if found.Verdict == result.Unjudged {
+					got = append(got, found.Detail)
+				}
+			}
+			if strings.Join(got, "\n") != want {
+				t.Errorf("%s: these are unjudged: %q", script, got)
+			}
+		})
+	}
+}
+
+func TestAwaitWakesOnStderr(t *testing.T) {
+	t.Parallel()
+	subject := testenv.Program(t, "sh") + ` -c 'read -r line; echo "{\"id\":1,\"result\":{\"protocol\":1}}"; sleep 0.1; echo late >&2; read -r line'`
+	report := runScript(t, probetest.Apply(t, "messaging-queue-sql"), "subject start\nawait a 'subjectStderr == \"late\\n\"'", "", "--subject", subject, "--timeout", "1h")
+	if report.Verdict != result.Pass {
+		t.Error(probetest.Failures(report))
 	}
 }
 

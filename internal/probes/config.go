@@ -24,6 +24,7 @@ type Config struct {
 	Subject   []string        `json:"subject,omitzero"`
 	TimeoutMs float64         `json:"timeoutMs,omitzero"`
 	Waivers   []result.Waiver `json:"waivers,omitzero"`
+	SignOffs  []SignOff       `json:"signOffs,omitzero"`
 	// Others holds the remaining keys: the settings of the other families.
 	Others map[string]jsondoc.Raw `json:",embed"`
 }

@@ -116,6 +116,7 @@ func (p *Probe) run(ctx context.Context, run *engine.Run, options Options) (*res
 	if err != nil {
 		return nil, err
 	}
+	p.reportChanges(report)
 	// Waivers are about the project's code.
 	if options.Fallback != OnlyReference || report.Subject.Kind != result.ReferenceSubject {
 		report.Waive(options.Config.Waivers, ConfigPath)

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // Folder holds a blueprint's probes.
-const Folder = "contributions/probes"
+const Folder = blueprint.ProbesFolder
 
 // A Suite is the probes of one blueprint.
 type Suite struct {
@@ -24,7 +25,7 @@ type Suite struct {
 	Digest   string
 	Probes   []*Probe
 	NotRun   []NotRun
-	Criteria []blueprint.Criterion
+	Criteria []Criterion
 	// Applied is set if the project has the blueprint. Only then are reports saved.
 	Applied bool
 	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
@@ -49,6 +50,8 @@ type Probe struct {
 	File        string   `json:"file"`
 
 	script *engine.Script
+	// changes are the files that it depends on and that are not as they were applied.
+	changes []project.Drift
 }
 
 // ID is the probe as users name it: SLUG/PROBE.
@@ -63,12 +66,12 @@ type NotRun struct {
 // Read finds the probes of a blueprint, which will see its default answers.
 // A probe with a mistake is among them, and fails when it is run.
 func Read(bp *blueprint.Blueprint) *Suite {
-	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), Criteria: bp.Criteria(), elicits: bp.Elicits, files: bp.Files}
+	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), elicits: bp.Elicits, files: bp.Files}
 	s.mayUseReference, s.limits = true, engine.Object{}
 	s.answers = engine.Object{bp.Slug: engine.AsValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
-	for _, criterion := range s.Criteria {
-		ids = append(ids, criterion.ID)
+	for _, criterion := range bp.Criteria() {
+		ids, s.Criteria = append(ids, criterion.ID), append(s.Criteria, Criterion{ID: criterion.ID, Description: criterion.Description})
 	}
 
 	shared := s.readDefinitions(bp)
@@ -151,6 +154,8 @@ func Open(p *project.Project, applied *project.Applied) (*Suite, error) {
 	}
 	suite.Slug, suite.Version, suite.Applied = applied.Slug, applied.Version, true
 	suite.UseProject(p)
+	suite.useStories(p, applied)
+	suite.noteChanges(applied.ProbeChanges())
 	return suite, nil
 }
 
@@ -202,7 +207,7 @@ func (s *Suite) Find(name string) *Probe {
 func (s *Suite) describe(anchor string) string {
 	for _, criterion := range s.Criteria {
 		if criterion.ID == anchor {
-			return criterion.Description
+			return cmp.Or(criterion.Original, criterion.Description)
 		}
 	}
 	return ""

@@ -35,16 +35,17 @@ func runChosenProbes(ctx context.Context, env *ui.Env, choice *probes.Choice, op
 	ctx, stop := outliveOutput(ctx)
 	defer stop()
 	run, began := &probeRun{Choice: choice, options: options}, time.Now()
+	git := probes.ReadGit(ctx, choice.Root, options.outputs)
 	progress := showProgress(env, run)
 	run.reports, err = probes.Run(ctx, choice.Probes, probes.Options{
 		Root: choice.Root, IsProject: choice.Project != nil, Config: config, Fallback: options.fallback,
-		Timeout: options.timeout, Parallel: options.parallel, Tool: "rcf " + ui.Version(), Finished: progress.finished,
+		Timeout: options.timeout, Parallel: options.parallel, Tool: "rcf " + ui.Version(), Git: git, Finished: progress.finished,
 	})
 	progress.stop()
 	if err != nil {
 		return nil, err
 	}
-	if run.took, run.summary = time.Since(began), summariseRun(env, run); !env.JSON {
+	if run.took, run.summary = time.Since(began), summariseRun(env, run, git, config.SignOffs); !env.JSON {
 		printProbeRun(env, run)
 	}
 	return run, nil
@@ -114,6 +115,22 @@ func (run *probeRun) refusal(env *ui.Env) *ui.Refusal {
 		}
 	}
 	return refusal
+}
+
+// conclude prints the refusal and the JSON, and returns the exit code.
+func (run *probeRun) conclude(env *ui.Env) error {
+	described := run.describe()
+	if refusal := run.refusal(env); refusal != nil {
+		env.PrintError(refusal)
+		described.Error = &ui.ErrorJSON{Kind: refusal.Tag, Tag: refusal.Tag, Message: refusal.Message, Ways: refusal.Ways}
+	}
+	if env.JSON {
+		env.PrintJSON(described)
+	}
+	if !described.OK {
+		return ui.ExitFailed
+	}
+	return nil
 }
 
 type runJSON struct {

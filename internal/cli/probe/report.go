@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/report"
 	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/project"
@@ -38,10 +40,14 @@ func runReport(ctx context.Context, env *ui.Env, slugs []string, files *reportFi
 	if err != nil {
 		return err
 	}
+	if err := p.CheckRecorded(); err != nil {
+		return err
+	}
 	summary, unreadable, err := savedSummary(ctx, env, p, slugs)
 	if err != nil {
 		return err
 	}
+	summary.Git = probes.ReadGit(ctx, p.Root, files.paths(env))
 	env.PrintFaults(unreadable)
 	if !env.JSON {
 		printSummary(env, summary)
@@ -53,8 +59,9 @@ func runReport(ctx context.Context, env *ui.Env, slugs []string, files *reportFi
 		env.PrintJSON(struct {
 			OK bool `json:"ok"`
 			report.Summary
-			Unreadable diag.Faults `json:"unreadable,omitempty"`
-		}{summary.OK() && unreadable == nil, summary, unreadable})
+			FromOtherCommit bool        `json:"fromOtherCommit,omitzero"`
+			Unreadable      diag.Faults `json:"unreadable,omitempty"`
+		}{summary.OK() && unreadable == nil, summary, summary.OtherCommit() != "", unreadable})
 	}
 	return nil
 }
@@ -65,7 +72,11 @@ func savedSummary(ctx context.Context, env *ui.Env, p *project.Project, slugs []
 	if err != nil {
 		return summary, nil, err
 	}
-	summary = report.Summary{Project: p.Manifest.ProjectName, Blueprints: []report.Blueprint{}}
+	config, err := probes.LoadConfig(p)
+	if faults, isBad := errors.AsType[diag.Faults](err); isBad {
+		env.PrintFaults(faults.AsWarnings())
+	}
+	summary = report.Summary{Project: p.Manifest.ProjectName, Blueprints: []report.Blueprint{}, SignOffs: config.SignOffs}
 	for _, applied := range chosen {
 		suite, _ := newChooser(ctx, env, p).OpenApplied(applied, len(slugs) == 0) // saved reports are shown even if the probes cannot be read
 		reports, faults := result.LoadAll(p.Files, applied.Slug)
@@ -97,10 +108,19 @@ func printSummary(env *ui.Env, summary report.Summary) {
 	if summary.UsesReference() {
 		env.Stdout.Linef("%s", report.ReferenceWarning)
 	}
+	for _, state := range summary.Commits() {
+		env.Stdout.Linef("ran on: %s", state)
+	}
+	if warning := summary.OtherCommit(); warning != "" {
+		env.Stdout.Markedf(ui.Yellow, "[warning]", "%s", warning)
+	}
 	tally := summary.ProbeTally()
 	env.Stdout.Linef("probes: %s", tally)
+	if unjudged := summary.UnjudgedChecks(); unjudged > 0 {
+		env.Stdout.Linef("checks: %d unjudged", unjudged)
+	}
 	env.Stdout.Linef("criteria: %s", summary.CriterionTally())
-	if tally[report.Stale]+tally[report.NotRun] > 0 {
+	if tally[report.Stale]+tally[report.NotRun] > 0 || summary.OtherCommit() != "" {
 		env.Stdout.Linef("to bring them up to date: %s", env.Command("probe", "run"))
 	}
 }
@@ -126,7 +146,7 @@ func printSavedProbe(env *ui.Env, probe report.Probe) {
 	printStatus(env, "  ", probe.Status, "%s", strings.TrimSuffix(probe.Name+" ("+strings.Join(notes, "; ")+")", " ()"))
 	if probe.Status != report.Stale {
 		for _, failure := range probe.Failures() {
-			env.Stdout.Linef("%13s%s", "", failure.Headline())
+			env.Stdout.Linef("%13s%s", "", strings.TrimSuffix(failure.Headline()+": "+result.ListSome(failure.Targets, 3), ": "))
 		}
 	}
 }
@@ -142,5 +162,8 @@ func printCriteria(env *ui.Env, criteria []report.Criterion) {
 	for _, criterion := range criteria {
 		by := strings.TrimSuffix(" ("+strings.Join(criterion.Probes, ", ")+")", " ()")
 		printStatus(env, "    ", criterion.Status, "%-*s  %s%s", min(width, 40), criterion.ID, criterion.Description, by)
+		for _, note := range criterion.Notes() {
+			env.Stdout.Linef("%15s%s", "", note)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,8 +18,8 @@ import (
 	"github.com/rcf/rcf/internal/probes/result"
 )
 
-func summariseRun(env *ui.Env, run *probeRun) report.Summary {
-	summary := report.Summary{Project: filepath.Base(run.Root), OfRun: true}
+func summariseRun(env *ui.Env, run *probeRun, git result.Git, signOffs []probes.SignOff) report.Summary {
+	summary := report.Summary{Project: filepath.Base(run.Root), OfRun: true, Git: git, SignOffs: signOffs}
 	if run.Project != nil {
 		summary.Project = run.Project.Manifest.ProjectName
 	}
@@ -38,21 +39,22 @@ func summariseRun(env *ui.Env, run *probeRun) report.Summary {
 }
 
 // reportFiles are the flags that probe run and probe report share.
-type reportFiles struct{ junit, html string }
+type reportFiles struct{ junit, html, markdown string }
 
 // bindReportFiles adds the flags, and has them checked before any probe runs.
 func bindReportFiles(env *ui.Env, cmd *cobra.Command) *reportFiles {
 	files := &reportFiles{}
 	cmd.Flags().StringVar(&files.junit, "junit", "", "also write the verdicts to `FILE` as JUnit XML")
 	cmd.Flags().StringVar(&files.html, "html", "", "also write criteria, verdicts and timelines to `FILE` as one HTML page")
+	cmd.Flags().StringVar(&files.markdown, "markdown", "", "also write a checklist of the criteria to `FILE`, to commit or to paste")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		for _, flag := range []struct{ name, file, example string }{{"junit", files.junit, "report.xml"}, {"html", files.html, "report.html"}} {
+		for _, flag := range []struct{ name, file, example string }{{"junit", files.junit, "report.xml"}, {"html", files.html, "report.html"}, {"markdown", files.markdown, "report.md"}} {
 			if cmd.Flags().Changed(flag.name) && !namesFile(env, flag.file) {
 				return ui.Usagef("--%s needs the name of a file, such as %s, and got %q", flag.name, flag.example, flag.file)
 			}
 		}
-		if files.junit != "" && env.Folder.OutputPath(files.junit) == env.Folder.OutputPath(files.html) {
-			return ui.Usagef("--junit and --html name the same file")
+		if paths := files.paths(env); len(slices.Compact(slices.Sorted(slices.Values(paths)))) < len(paths) {
+			return ui.Usagef("two of --junit, --html and --markdown name the same file")
 		}
 		return nil
 	}
@@ -65,11 +67,21 @@ func namesFile(env *ui.Env, name string) bool {
 	return name != "" && name[0] != '-' && strings.TrimRight(name, `/\`) == name && (err != nil || !info.IsDir())
 }
 
-// deleteReportFiles deletes the files that a run will replace, so that an interrupted run does not leave an old pass behind.
-func deleteReportFiles(env *ui.Env, files *reportFiles) (err error) {
-	for _, name := range []string{files.junit, files.html} {
-		if info, missing := os.Lstat(env.Folder.OutputPath(name)); missing == nil && info.Mode().IsRegular() {
-			err = errors.Join(err, os.Remove(env.Folder.OutputPath(name)))
+// paths lists the files that were asked for, each by its absolute path.
+func (f *reportFiles) paths(env *ui.Env) (paths []string) {
+	for _, name := range []string{f.junit, f.html, f.markdown} {
+		if absolute, err := filepath.Abs(env.Folder.OutputPath(name)); err == nil && name != "" {
+			paths = append(paths, absolute)
+		}
+	}
+	return paths
+}
+
+// deleteFiles deletes the files that a run will replace, so that an interrupted run does not leave an old pass behind.
+func deleteFiles(paths []string) (err error) {
+	for _, path := range paths {
+		if info, missing := os.Lstat(path); missing == nil && info.Mode().IsRegular() {
+			err = errors.Join(err, os.Remove(path))
 		}
 	}
 	return err
@@ -81,7 +93,7 @@ func publish(env *ui.Env, root string, summary report.Summary, files *reportFile
 	if escape.OnGitHub() {
 		tellGitHub(env, root, summary)
 	}
-	return errors.Join(writeReport(env, files.junit, summary.JUnit), writeReport(env, files.html, summary.HTML))
+	return errors.Join(writeReport(env, files.junit, summary.JUnit), writeReport(env, files.html, summary.HTML), writeReport(env, files.markdown, summary.Markdown))
 }
 
 func writeReport(env *ui.Env, name string, render func() ([]byte, error)) error {

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/engine"
+	"github.com/rcf/rcf/internal/probes/report"
+	"github.com/rcf/rcf/internal/probes/result"
 )
 
 type runOptions struct {
@@ -19,13 +24,15 @@ type runOptions struct {
 	fallback         probes.Fallback
 	timeout          time.Duration
 	parallel         int
-	quiet            bool
+	// outputs are the files that the run writes.
+	outputs []string
+	quiet   bool
 }
 
-func newRunCommand(env *ui.Env) *cobra.Command {
+func newRunCommand(env *ui.Env, recurse ui.Recursion) *cobra.Command {
 	var options runOptions
 	var subject string
-	var requireSubject, reference bool
+	var requireSubject, reference, recursive bool
 	cmd := &cobra.Command{
 		Use:   "run [SLUG[/PROBE] | FOLDER[/PROBE]]...",
 		Short: "Run probes against the project's code, and save their reports",
@@ -37,6 +44,7 @@ writes it. A probe whose subject is not there fails, unless the project's jobs r
 Name a folder to probe a blueprint that is not applied. Its reports are not saved.`,
 		Example: `  rcf probe run
   rcf probe run jobs-background/retry-and-fail --subject 'python3 rcf/subject.py'
+  rcf probe run --recursive --junit report.xml --markdown rcf-report.md
   rcf probe run ./my-blueprint`,
 		ValidArgsFunction: completeProbes(env),
 	}
@@ -48,6 +56,7 @@ Name a folder to probe a blueprint that is not applied. Its reports are not save
 	flags.DurationVar(&options.timeout, "timeout", 0, "stop each probe after `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
 	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
+	flags.BoolVarP(&recursive, "recursive", "r", false, "run in every project in this folder and below it")
 	ui.BindJSON(cmd, env)
 	files := bindReportFiles(env, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -70,48 +79,82 @@ Name a folder to probe a blueprint that is not applied. Its reports are not save
 		case requireSubject:
 			options.fallback = probes.NoReference
 		}
+		if options.outputs = files.paths(env); recursive {
+			return recurse(env, cmd, args, runInEachProject(cmd.Context(), env, options, files))
+		}
 		return runProbes(cmd.Context(), env, args, options, files)
 	}
 	return cmd
 }
 
+var errNoProbes = errors.New("there are no probes to run, so nothing was checked")
+
 func runProbes(ctx context.Context, env *ui.Env, args []string, options runOptions, files *reportFiles) error {
+	run, err := runInProject(ctx, env, args, options)
+	if errors.Is(err, errNoProbes) {
+		return fmt.Errorf("%w; to see each blueprint's probes: %s", err, env.Command("probe", "list"))
+	} else if err != nil {
+		return err
+	}
+	exit := run.conclude(env)
+	return cmp.Or(publish(env, run.Root, run.summary, files), exit)
+}
+
+// runInEachProject gathers the projects' results into one set of report files.
+func runInEachProject(ctx context.Context, env *ui.Env, options runOptions, files *reportFiles) ui.PerProject {
+	root := env.Folder.Abs()
+	whole := report.Summary{Project: filepath.Base(root), OfRun: true}
+	return ui.PerProject{
+		Run: func(folder string, args []string) error {
+			run, err := runInProject(ctx, env, args, options)
+			if errors.Is(err, errNoProbes) {
+				if env.Summary = "no probes"; env.JSON {
+					env.PrintJSON(runJSON{OK: true, Subject: result.Subject{Kind: result.NoSubject}})
+				}
+				return nil
+			} else if err != nil {
+				whole.Include(folder, report.Summary{}, ui.Message(err))
+				return err
+			}
+			failure := ""
+			if refusal := run.refusal(env); refusal != nil && !run.failed() {
+				failure = refusal.Message
+			}
+			whole.Include(folder, run.summary, failure)
+			env.Summary = run.summary.Counts()
+			return run.conclude(env)
+		},
+		Finish: func() error {
+			if whole.Blueprints == nil && whole.Errors == nil {
+				return errNoProbes
+			}
+			return publish(env, root, whole, files)
+		},
+	}
+}
+
+func runInProject(ctx context.Context, env *ui.Env, args []string, options runOptions) (*probeRun, error) {
 	choice, err := chooseProbes(ctx, env, args)
 	if err == nil {
 		if err := choice.Answer(options.answers); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := cmp.Or(choice.ForgetReports(), err); err != nil {
-		return err
+	// A misspelt name deletes nothing. After any other error, no old pass may be left.
+	if !ui.Is[diag.InputError](err) || choice != nil {
+		err = cmp.Or(choice.ForgetReports(), deleteFiles(options.outputs), err)
 	}
-	if err := deleteReportFiles(env, files); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
 	if choice.Project != nil && len(choice.Folders) < max(len(choice.Suites), 1) { // unless only folders were named
 		if err := choice.Project.CheckRecorded(); err != nil {
-			return env.ExplainUnrecorded(err)
+			return nil, env.ExplainUnrecorded(err)
 		}
 	}
 	if len(choice.Probes) == 0 {
 		printNotRun(env, choice)
-		return errors.New("there are no probes to run, so nothing was checked; to see each blueprint's probes: " + env.Command("probe", "list"))
+		return nil, errNoProbes
 	}
-	run, err := runChosenProbes(ctx, env, choice, options)
-	if err != nil {
-		return err
-	}
-	described := run.describe()
-	err = publish(env, run.Root, run.summary, files)
-	if refusal := run.refusal(env); refusal != nil {
-		env.PrintError(refusal)
-		described.Error = &ui.ErrorJSON{Kind: refusal.Tag, Tag: refusal.Tag, Message: refusal.Message, Ways: refusal.Ways}
-	}
-	if env.JSON {
-		env.PrintJSON(described)
-	}
-	if err == nil && !described.OK {
-		return ui.ExitFailed
-	}
-	return err
+	return runChosenProbes(ctx, env, choice, options)
 }

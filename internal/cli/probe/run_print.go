@@ -52,8 +52,8 @@ func printFailures(env *ui.Env, summary report.Summary) (printed bool) {
 		env.Stdout.Linef("")
 		env.Stdout.Markedf(colourOfVerdict(probe.Verdict), strings.ToUpper(string(probe.Verdict)), "%s", probe.ID)
 		first, stderr := failures[0], probe.Report.Extra.Stderr
-		trouble := first.Check + first.Expected + first.Seen + stderr
-		if earlier, seen := firstWith[trouble]; seen && first.Cause == result.SetUp && len(failures) == 1 {
+		trouble := first.Check + first.Expected + first.Seen + strings.Join(first.Targets, " ") + stderr
+		if earlier, seen := firstWith[trouble]; seen && (first.Cause == result.SetUp || first.Cause == result.Changed) && len(failures) == 1 {
 			env.Stdout.Linef("  %s, as in %s", first.Headline(), earlier)
 			continue
 		}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/escape"
 	"github.com/rcf/rcf/internal/project"
@@ -45,6 +47,17 @@ func (e *Env) ShareClones() (done func()) {
 	e.finder, done = e.finder.Caching()
 	return done
 }
+
+// PerProject is a verb's side of --recursive.
+type PerProject struct {
+	// Run gets each project's folder, and those of the arguments that name something in it.
+	Run func(folder string, args []string) error
+	// Finish, if set, is called after the last project, before the summary is printed.
+	Finish func() error
+}
+
+// A Recursion runs a verb in each of [Env.Projects], and prints one summary.
+type Recursion func(env *Env, cmd *cobra.Command, args []string, verb PerProject) error
 
 // InProject returns the environment for one of [Env.Projects]. The commands that it suggests have that
 // project's -C, its errors and warnings name the project, and with --json its stdout goes to captured.

@@ -129,6 +129,7 @@ func (t *Trial) Judged(family string, subject result.Subject) {
 	if t.Run.options.Settings[family] == nil {
 		subject.Kind = result.ReferenceSubject
 	}
+	t.Run.Secrets.AddCommand(subject.Command)
 	subjects := &t.probe.report.Subjects
 	if at := slices.IndexFunc(*subjects, func(s result.Subject) bool { return s.Key == family }); at >= 0 {
 		(*subjects)[at] = subject

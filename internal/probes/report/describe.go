@@ -94,6 +94,25 @@ func (s Summary) current() []Probe {
 	return slices.DeleteFunc(s.Probes(), func(p Probe) bool { return p.Status == Stale || p.Status == NotRun })
 }
 
+// Commits lists the states of the repository that the current reports are from.
+func (s Summary) Commits() (states []result.Git) {
+	for _, probe := range s.current() {
+		if probe.Git.Commit != "" && !slices.Contains(states, probe.Git) {
+			states = append(states, probe.Git)
+		}
+	}
+	return states
+}
+
+// OtherCommit warns of reports that are from a commit other than the one checked out, or returns "".
+func (s Summary) OtherCommit() string {
+	others := slices.DeleteFunc(s.current(), func(p Probe) bool { return p.Git.Commit == "" || p.Git.Commit == s.Git.Commit })
+	if len(others) == 0 || s.Git.Commit == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s ran on another commit than the one checked out, which is %s", count(len(others), "probe"), result.Git{Commit: s.Git.Commit})
+}
+
 // A Gap is the checks that are unjudged for one reason.
 type Gap struct {
 	Reason, Fix string
@@ -153,6 +172,8 @@ func (s Summary) Headline() string {
 		return fmt.Sprintf("%d of %d probes %s", tally[status], total, many)
 	}
 	switch {
+	case s.Errors != nil && tally[Fail] == 0:
+		return count(len(s.Errors), "project") + " could not be checked"
 	case tally[NotRun] == total:
 		return "No probe has run"
 	case tally[Fail] > 0:

@@ -31,6 +31,9 @@ func (s Summary) Annotations(folder string) []string {
 			commands = append(commands, command("warning", title, "The report is stale: "+probe.Reason))
 		}
 	}
+	for _, failed := range s.Errors {
+		commands = append(commands, command("error", "title="+escapeProperty(failed.Project), failed.Message))
+	}
 	if s.UsesReference() {
 		commands = append(commands, command("notice", "title=rcf probes", ReferenceWarning))
 	}
@@ -41,7 +44,7 @@ func (s Summary) Annotations(folder string) []string {
 func (p Probe) location(folder string) string {
 	for _, failure := range p.Failures() {
 		if failure.File != "" {
-			return fmt.Sprintf("file=%s,line=%d,", escapeProperty(path.Join(folder, failure.File)), max(failure.Line, 1))
+			return fmt.Sprintf("file=%s,line=%d,", escapeProperty(path.Join(folder, p.folder, failure.File)), max(failure.Line, 1))
 		}
 	}
 	return ""
@@ -82,7 +85,7 @@ func (s Summary) StepSummary() string {
 
 func (s Summary) markdownOf(b Blueprint) string {
 	var page strings.Builder
-	fmt.Fprintf(&page, "### %s %s\n\n", cell(b.Slug), cell(b.Version))
+	fmt.Fprintf(&page, "### %s %s\n\n", cell(b.Title()), cell(b.Version))
 	shown := s.probesOf(b)
 	if len(shown) > 0 {
 		page.WriteString("| Probe | Verdict | Note |\n|---|---|---|\n")
@@ -106,7 +109,9 @@ func (s Status) emoji() string {
 	return map[Status]string{Pass: "✅ ", Warn: "⚠️ ", Fail: "❌ "}[s] + s.Label()
 }
 
-func cell(text string) string { return markdown.Line(visible(clip(text, longestCell))) }
+func cell(text string) string { return line(clip(text, longestCell)) }
+
+func line(text string) string { return markdown.Line(visible(text)) }
 
 // code and fenced hold a subject's text, in which GitHub would otherwise link addresses and @names.
 func code(text string) string {

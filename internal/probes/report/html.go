@@ -47,5 +47,5 @@ func (s Summary) failing() []Probe {
 
 // criteria returns those that have a probe, or else those that have none.
 func criteria(b Blueprint, covered bool) []Criterion {
-	return slices.DeleteFunc(slices.Clone(b.Criteria), func(c Criterion) bool { return (c.Status != Uncovered) != covered })
+	return slices.DeleteFunc(slices.Clone(b.Criteria), func(c Criterion) bool { return (len(c.Probes) > 0) != covered })
 }

@@ -56,9 +56,9 @@ func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f",
 func (s Summary) JUnit() ([]byte, error) {
 	file := junitFile{Name: "rcf probes"}
 	for _, b := range s.Blueprints {
-		suite := junitSuite{Name: b.Slug}
+		suite := junitSuite{Name: visible(b.Title())}
 		for _, probe := range s.probesOf(b) {
-			test := newJUnitCase(b.Slug, probe)
+			test := newJUnitCase(suite.Name, probe)
 			suite.Cases = append(suite.Cases, test)
 			suite.count(test)
 			file.count(test)
@@ -66,6 +66,13 @@ func (s Summary) JUnit() ([]byte, error) {
 		if suite.Tests > 0 {
 			file.Suites = append(file.Suites, suite)
 		}
+	}
+	for _, failed := range s.Errors {
+		test := junitCase{Class: visible(failed.Project), Name: "probe run", Error: &junitOutcome{Message: visible(failed.Message), Text: inertInJUnit(failed.Message)}}
+		suite := junitSuite{Name: test.Class, Cases: []junitCase{test}}
+		suite.count(test)
+		file.count(test)
+		file.Suites = append(file.Suites, suite)
 	}
 	text, err := xml.MarshalIndent(file, "", "  ")
 	return slices.Concat([]byte(xml.Header), text, []byte("\n")), err
@@ -91,6 +98,9 @@ func newJUnitCase(slug string, probe Probe) junitCase {
 		return test
 	}
 	var lines []string
+	if probe.Git.Commit != "" {
+		lines = append(lines, probe.Git.String())
+	}
 	for _, subject := range probe.Subjects() {
 		lines = append(lines, "subject: "+subject)
 	}

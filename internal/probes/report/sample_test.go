@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
-	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/probes/report"
 	"github.com/rcf/rcf/internal/probes/result"
@@ -21,7 +20,7 @@ func suite() *probes.Suite {
 			{Name: "charge", Description: "A charge is made once.", Anchors: []string{"AC-1", "AC-2"}},
 			{Name: "refund", Description: "A refund undoes a charge.", Anchors: []string{"AC-2", "AC-3"}},
 		},
-		Criteria: []blueprint.Criterion{
+		Criteria: []probes.Criterion{
 			{ID: "AC-1", Description: "Charged once."}, {ID: "AC-2", Description: "In the ledger."},
 			{ID: "AC-3", Description: "Refunded."}, {ID: "AC-4", Description: "Audited."},
 		},

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,28 +24,37 @@ const (
 	NotRun Status = "notRun"
 	// Unjudged is a probe that made no check, or a criterion of which something was not checked.
 	Unjudged Status = "unjudged"
+	// SignedOff is a criterion that no probe could check, and that a person has.
+	SignedOff Status = "signedOff"
 	// Uncovered is a criterion that no probe names.
 	Uncovered Status = "uncovered"
 )
 
 // worstFirst ranks the statuses: a criterion has the worst that any of its probes gives it.
-var worstFirst = []Status{Fail, Warn, Stale, NotRun, Unjudged, Pass, Uncovered}
+var worstFirst = []Status{Fail, Warn, Stale, NotRun, Unjudged, Pass, SignedOff, Uncovered}
 
 // Label is the status in words.
 func (s Status) Label() string {
-	return cmp.Or(map[Status]string{NotRun: "not run", Uncovered: "no probe"}[s], string(s))
+	return cmp.Or(map[Status]string{NotRun: "not run", Uncovered: "no probe", SignedOff: "signed off"}[s], string(s))
 }
 
 // A Summary is all that a report shows.
 type Summary struct {
 	Project    string      `json:"project"`
 	Blueprints []Blueprint `json:"blueprints"`
+	// Git is the state of the repository now.
+	Git result.Git `json:"git,omitzero"`
+	// SignOffs must be set before blueprints are added.
+	SignOffs []probes.SignOff `json:"-"`
+	Errors   []ProjectError   `json:"-"`
 	// OfRun is set if the reports are those of one run, which may have chosen only some probes.
 	OfRun bool `json:"-"`
 }
 
 // A Blueprint is one applied blueprint, with the state of its probes and criteria.
 type Blueprint struct {
+	// Project is set in a summary of several.
+	Project  string      `json:"project,omitzero"`
 	Slug     string      `json:"slug"`
 	Version  string      `json:"version"`
 	Probes   []Probe     `json:"probes"`
@@ -62,23 +72,46 @@ type Probe struct {
 	Anchors     []string `json:"anchors"`
 	// Reason says why the status is Stale.
 	Reason string `json:"reason,omitzero"`
-	// Verdict, RunAt and Judged are the report's, even if it is stale.
+	// Verdict, RunAt, Judged and Git are the report's, even if it is stale.
 	Verdict result.Verdict `json:"verdict,omitzero"`
 	RunAt   time.Time      `json:"runAt,omitzero"`
 	Judged  result.Subject `json:"subject,omitzero"`
+	Git     result.Git     `json:"git,omitzero"`
 	// File is where the report is saved, from the project's root.
 	File   string         `json:"file,omitzero"`
 	Report *result.Report `json:"-"`
 	// Rerun is the command that runs it.
 	Rerun string `json:"-"`
+
+	// folder is its project's, in a summary of several.
+	folder string
 }
 
 // A Criterion is an acceptance criterion, with the names of the probes that check it.
 type Criterion struct {
-	ID          string   `json:"id"`
-	Description string   `json:"description"`
-	Status      Status   `json:"status"`
-	Probes      []string `json:"probes"`
+	probes.Criterion
+	Status  Status          `json:"status"`
+	Probes  []string        `json:"probes"`
+	SignOff *probes.SignOff `json:"signOff,omitzero"`
+	// Lapsed is set if the criterion's text has changed since the sign-off.
+	Lapsed bool `json:"lapsed,omitzero"`
+}
+
+// Notes say what the project has done to the criterion.
+func (c Criterion) Notes() (notes []string) {
+	if c.Added {
+		notes = append(notes, "added by the project")
+	}
+	if c.Original != "" && len(c.Probes) > 0 {
+		notes = append(notes, "the project has reworded it, and the probes check the blueprint's text: "+c.Original)
+	}
+	switch signed := c.SignOff; {
+	case c.Lapsed:
+		notes = append(notes, fmt.Sprintf("the sign-off by %s on %s has lapsed, because the text has changed", signed.By, signed.On))
+	case c.Status == SignedOff:
+		notes = append(notes, fmt.Sprintf("signed off by %s on %s: %s", signed.By, signed.On, signed.Reason))
+	}
+	return notes
 }
 
 // Add lays a blueprint's reports against it. rerun spells the command that runs a probe.
@@ -97,7 +130,7 @@ func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(
 		b.Probes[i].Rerun = rerun(probe)
 	}
 	for _, criterion := range suite.Criteria {
-		b.Criteria = append(b.Criteria, b.judgeCriterion(criterion.ID, criterion.Description))
+		b.Criteria = append(b.Criteria, b.judgeCriterion(criterion, s.SignOffs))
 	}
 	s.Blueprints = append(s.Blueprints, b)
 }
@@ -114,7 +147,7 @@ func (b *Blueprint) attach(report *result.Report, digest string) {
 	}
 	probe := &b.Probes[at]
 	probe.Report, probe.File, probe.Status = report, result.Path(b.Slug, report.Probe), Stale
-	probe.Verdict, probe.RunAt, probe.Judged = report.Verdict, report.RunAt, report.Subject
+	probe.Verdict, probe.RunAt, probe.Judged, probe.Git = report.Verdict, report.RunAt, report.Subject, report.Git
 	switch version := report.Extra.BlueprintVersion; {
 	case report.Extra.Format == 0:
 		probe.Reason = "rcf-lite wrote it, about its own fixture"
@@ -129,12 +162,21 @@ func (b *Blueprint) attach(report *result.Report, digest string) {
 	}
 }
 
-func (b *Blueprint) judgeCriterion(id, description string) Criterion {
-	criterion := Criterion{ID: id, Description: description, Status: Uncovered, Probes: []string{}}
+func (b *Blueprint) judgeCriterion(stated probes.Criterion, signOffs []probes.SignOff) Criterion {
+	criterion := Criterion{Criterion: stated, Status: Uncovered, Probes: []string{}}
+	// A sign-off stands in for a probe only if the probe ran well and could not see the criterion.
+	probesRan := true
 	for _, probe := range b.Probes {
-		if slices.Contains(probe.Anchors, id) {
+		if slices.Contains(probe.Anchors, stated.ID) {
 			criterion.Probes = append(criterion.Probes, probe.Name)
-			criterion.Status = worse(criterion.Status, probe.statusOf(id))
+			criterion.Status = worse(criterion.Status, probe.statusOf(stated.ID))
+			probesRan = probesRan && probe.Status != NotRun && probe.Status != Fail
+		}
+	}
+	if at := slices.IndexFunc(signOffs, func(s probes.SignOff) bool { return s.ID == b.Slug+"/"+stated.ID }); at >= 0 {
+		criterion.SignOff, criterion.Lapsed = &signOffs[at], signOffs[at].Text != stated.Text()
+		if !criterion.Lapsed && probesRan && (criterion.Status == Uncovered || criterion.Status == Unjudged) {
+			criterion.Status = SignedOff
 		}
 	}
 	return criterion
@@ -151,6 +193,8 @@ func (p Probe) statusOf(anchor string) Status {
 	status := Uncovered
 	for _, finding := range p.Findings() {
 		switch {
+		case finding.Cause == result.Changed && finding.Verdict == result.Warn:
+			status = worse(status, Warn)
 		case finding.Cause == result.SetUp || finding.Cause == result.BadScript || finding.Cause == result.Changed:
 			status = worse(status, Unjudged)
 		case finding.Anchor == anchor:
@@ -168,7 +212,7 @@ func worse(a, b Status) Status {
 }
 
 // Covered counts the criteria that have a probe.
-func (b Blueprint) Covered() int { return len(b.Criteria) - b.CriterionTally()[Uncovered] }
+func (b Blueprint) Covered() int { return len(criteria(b, true)) }
 
 // Probes lists the probes of all blueprints that the summary is about.
 func (s Summary) Probes() []Probe {
@@ -195,5 +239,5 @@ func (s Summary) JudgedSomething() bool {
 // OK reports whether each probe has a current report that does not fail, and something was judged.
 func (s Summary) OK() bool {
 	tally := s.ProbeTally()
-	return tally[Fail]+tally[Stale]+tally[NotRun] == 0 && s.JudgedSomething()
+	return tally[Fail]+tally[Stale]+tally[NotRun] == 0 && s.Errors == nil && s.JudgedSomething()
 }

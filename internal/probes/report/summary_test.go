@@ -31,7 +31,7 @@ func TestStatusesOfCriteria(t *testing.T) {
 
 		"a rule fails only its own criterion": {reports{failing(charge(), "AC-2", result.BrokenRule), refund()}, "pass fail pass", oneFails, false},
 		"a criterion that was not reached":    {reports{failing(passing("charge"), "AC-1", result.BrokenRule), refund()}, "fail unjudged pass", oneFails, false},
-		"setup error proves no pass":       {reports{failing(charge(), result.NoAnchor, result.SetUp), refund()}, "unjudged unjudged pass", oneFails, false},
+		"setup error proves no pass":          {reports{failing(charge(), result.NoAnchor, result.SetUp), refund()}, "unjudged unjudged pass", oneFails, false},
 		"a needless waiver breaks no rule":    {reports{failing(charge(), "AC-1", result.BadWaiver), refund()}, "pass pass pass", oneFails, false},
 		"a waived failure":                    {reports{waived(failing(charge(), "AC-1", result.BrokenRule)), refund()}, "warn pass pass", "1 of 2 probes fails under a waiver", true},
 

@@ -76,6 +76,14 @@ type Engine struct {
 	Healthy bool   `json:"healthy"`
 }
 
+func (g Git) String() string {
+	text := "commit " + g.Commit[:min(len(g.Commit), 12)]
+	if g.Dirty {
+		text += ", with uncommitted changes"
+	}
+	return text
+}
+
 // A Result is one named check. Detail is its name, and for a failure also what was seen.
 type Result struct {
 	Anchor  string  `json:"anchorAcId"`

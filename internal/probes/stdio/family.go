@@ -75,6 +75,5 @@ type scope []string
 func newScope(run *engine.Run, setting jsondoc.Raw) (scope, error) {
 	var command []string
 	err := json.Unmarshal(setting, &command)
-	run.Secrets.AddCommand(command)
 	return run.Portable(command), err
 }
