@@ -90,7 +90,8 @@ func (run *probeRun) subjects() []result.Subject {
 
 // refusal says why a run that may have no broken rule still does not pass, or returns nil.
 func (run *probeRun) refusal(env *ui.Env) *ui.Refusal {
-	var lacking, setups []string
+	var lacking []string
+	var setups []result.MissingSubject
 	for _, report := range run.reports {
 		if report.LacksSubject() {
 			lacking, setups = append(lacking, report.ID()), append(setups, report.Missing...)
@@ -111,7 +112,7 @@ func (run *probeRun) refusal(env *ui.Env) *ui.Refusal {
 	}
 	for i, setup := range setups {
 		if slices.Index(setups, setup) == i {
-			refusal.Ways = append(refusal.Ways, ui.Way{Description: "to set it up", Command: env.Command("probe", "init") + " " + setup})
+			refusal.Ways = append(refusal.Ways, ui.Way{Description: "to set up the " + setup.Noun, Command: env.Command("probe", "init") + " " + setup.Setup})
 		}
 	}
 	return refusal

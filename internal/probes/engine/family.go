@@ -37,6 +37,10 @@ type Family struct {
 	Sweep func(ctx context.Context, run *Run, setting jsondoc.Raw, note string)
 }
 
+func (f *Family) missing() result.MissingSubject {
+	return result.MissingSubject{Noun: f.Noun, Setup: f.Setup}
+}
+
 // A Scope is what a family keeps for a whole run. Probes call Open at the same time.
 // If it has the method Close(), that is called when the run ends.
 type Scope interface {

@@ -115,12 +115,12 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 		return // the report already says that none of the project's code was judged
 	}
 	p.passOver(part.lines, "", skip, otherWay)
-	if otherWay || slices.Contains(p.report.Missing, family.Setup) {
+	if otherWay || slices.Contains(p.report.Missing, family.missing()) {
 		return
 	}
 	var keys, commands []string
 	for _, wanted := range alike {
-		p.report.Missing = append(p.report.Missing, wanted.Setup)
+		p.report.Missing = append(p.report.Missing, wanted.missing())
 		keys, commands = append(keys, `"`+wanted.Name+`"`), append(commands, "rcf probe init "+wanted.Setup)
 	}
 	if !p.run.options.MayLackSubject {

@@ -49,9 +49,12 @@ type Report struct {
 	Git      Git       `json:"git,omitzero"`
 	Extra    Extra     `json:"extra"`
 
-	// Missing holds the arguments to rcf probe init for each subject that the probe needed and did not get.
-	Missing []string `json:"-"`
+	// Missing holds the subjects that the probe needed and did not get.
+	Missing []MissingSubject `json:"-"`
 }
+
+// A MissingSubject is a kind of subject, with the arguments to rcf probe init that set one up.
+type MissingSubject struct{ Noun, Setup string }
 
 // Git is the state of the project's repository when a probe ran.
 type Git struct {
