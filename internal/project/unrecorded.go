@@ -139,9 +139,29 @@ func (p *Project) mergeIssues() []Issue {
 			File: found.Path, Message: found.Problem, Fix: source.RepairAdvice,
 		}})
 	}
-	if issues != nil || slices.ContainsFunc(p.Applied, func(a *Applied) bool { return a.Basis == NotFound }) {
-		return issues // one of them may be the provider
+	// A blueprint that is unrecorded or unknown may be the provider that another needs.
+	if issues == nil && !slices.ContainsFunc(p.Applied, func(a *Applied) bool { return a.Basis == NotFound }) {
+		issues = p.unmetGates()
 	}
+	return append(issues, p.sharedDocuments()...)
+}
+
+func (p *Project) sharedDocuments() (issues []Issue) {
+	owners := p.Owners()
+	for _, applied := range p.Applied {
+		for _, entry := range applied.Contributions {
+			if other := owners[entry.Path]; other != applied.Slug && entry.Path != "" {
+				issues = append(issues, Issue{Kind: DuplicateID, ID: entry.ID, Path: entry.Path, Cites: entry.ID, Fault: diag.Fault{
+					File: entry.Path, Rule: "crossBlueprintOwnership", Message: "belongs to both " + applied.Slug + " and " + other,
+					Fix: "remove one of them, and add the other again",
+				}})
+			}
+		}
+	}
+	return issues
+}
+
+func (p *Project) unmetGates() (issues []Issue) {
 	for _, applied := range p.Applied {
 		if gate := applied.Definition.Gate; applied.HasCopy() && applied.Basis == OwnCopy && !applied.Sidecar.Overridden && !gate.MetBy(p.Found(applied)) {
 			issues = append(issues, Issue{Kind: UnmetGate, ID: applied.Slug, Path: ManifestPath, Fault: diag.Fault{

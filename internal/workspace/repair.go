@@ -18,8 +18,8 @@ func (w Workspace) Repair(ctx context.Context, dryRun bool, prefer repair.Side) 
 		files := confined.Dir(w.Root)
 		plan, err = repair.New(repair.Input{
 			Root: w.Root, Files: files, Shelf: w.Shelf, Prefer: prefer, Now: time.Now(),
-			Unmerged: source.Unmerged(ctx, w.Root, repair.RecordFiles(files)...),
-			Resolved: source.Resolved(ctx, w.Root, project.ManifestPath),
+			Unmerged:   source.Unmerged(ctx, w.Root, repair.RecordFiles(files)...),
+			PastMerges: source.PastMerges(ctx, w.Root, project.ManifestPath),
 		})
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return journal.Batch{}, err

@@ -87,7 +87,8 @@ func (m *merger) object(field diag.Field, base, ours, theirs jsondoc.Raw) (jsond
 	b, _ := jsondoc.AsObject(base)
 	o, oursOK := jsondoc.AsObject(ours)
 	t, theirsOK := jsondoc.AsObject(theirs)
-	if !oursOK || !theirsOK || slices.ContainsFunc(decidingKeys, func(key string) bool { return bothChanged(b.Get(key), o.Get(key), t.Get(key)) }) {
+	// A sign-off is one person's statement, so it is never mixed with another.
+	if !oursOK || !theirsOK || strings.HasPrefix(string(field), "signOffs[") || slices.ContainsFunc(decidingKeys, func(key string) bool { return bothChanged(b.Get(key), o.Get(key), t.Get(key)) }) {
 		return nil, false
 	}
 	return jsondoc.Compact(m.members(b, o, t, func(key string) (diag.Field, string) { return field.Key(key), key })), true

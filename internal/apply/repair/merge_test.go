@@ -33,8 +33,12 @@ func TestMerge(t *testing.T) {
 			`{"x":{"sourceRef":"1","n":1}}`, `{"x":{"sourceRef":"2","n":1}}`, `{"x":{"sourceRef":"3","n":3}}`, `{"x":{"sourceRef":"2","n":1}}`, "x",
 		},
 		"two commands are not mixed": {`{"subject":["a"]}`, `{"subject":["a","b"]}`, `{"subject":["a","c"]}`, `{"subject":["a","b"]}`, "subject"},
-		"two new waivers":            {`{}`, `{"waivers":[{"probe":"a"}]}`, `{"waivers":[{"probe":"b"}]}`, `{"waivers":[{"probe":"a"},{"probe":"b"}]}`, ""},
-		"two edits of one waiver":    {`{"waivers":[{"n":1}]}`, `{"waivers":[{"n":2}]}`, `{"waivers":[{"n":3}]}`, `{"waivers":[{"n":2}]}`, "waivers"},
+		"two sign-offs are not mixed": {
+			`{"signOffs":[{"id":"a","by":1,"reason":1}]}`, `{"signOffs":[{"id":"a","by":2,"reason":1}]}`, `{"signOffs":[{"id":"a","by":1,"reason":2}]}`,
+			`{"signOffs":[{"id":"a","by":2,"reason":1}]}`, "signOffs[a]",
+		},
+		"two new waivers":         {`{}`, `{"waivers":[{"probe":"a"}]}`, `{"waivers":[{"probe":"b"}]}`, `{"waivers":[{"probe":"a"},{"probe":"b"}]}`, ""},
+		"two edits of one waiver": {`{"waivers":[{"n":1}]}`, `{"waivers":[{"n":2}]}`, `{"waivers":[{"n":3}]}`, `{"waivers":[{"n":2}]}`, "waivers"},
 	} {
 		var m merger
 		got := m.value("", "", raw(c.base), raw(c.ours), raw(c.theirs))

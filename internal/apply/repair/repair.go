@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"slices"
 	"testing/fstest"
 	"time"
@@ -40,8 +41,8 @@ type Input struct {
 	Shelf blueprint.Shelf
 	// Unmerged is what git knows about the files that [RecordFiles] lists.
 	Unmerged map[string]source.Stages
-	// Resolved is what git remembers of the manifest's last conflict.
-	Resolved source.Stages
+	// PastMerges are those of the manifest. They are read only if it has lost a record.
+	PastMerges iter.Seq[source.Stages]
 	// Prefer, if set, wins where both sides changed one value.
 	Prefer Side
 	Now    time.Time

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 
@@ -73,15 +74,15 @@ func (r *repairer) findSides(name string, raw []byte) (sides source.Stages, pref
 	isStaged := faults == nil
 	if !source.HasConflictMarkers(raw) {
 		// After git checkout --ours or --theirs, git still has what that dropped.
-		if !isStaged && name == project.ManifestPath && r.hasUnrecorded() {
-			staged, faults = parseSides(name, r.Resolved)
-			isStaged = faults == nil
-		}
 		switch text := jsondoc.Text(raw); {
 		case isStaged && jsondoc.Equal(text, staged.Ours):
 			return staged, Ours, nil
 		case isStaged && jsondoc.Equal(text, staged.Theirs):
 			return staged, Theirs, nil
+		case isStaged && !jsondoc.Raw(text).IsValid():
+			return r.startOver(name, staged), r.Prefer, nil
+		case name == project.ManifestPath:
+			return r.findLostSide(text), Ours, nil
 		}
 		return sides, "", nil
 	}
@@ -91,18 +92,51 @@ func (r *repairer) findSides(name string, raw []byte) (sides source.Stages, pref
 	}
 	switch sides, faults = parseSides(name, sides); {
 	case faults != nil && isStaged:
-		r.backUp[name] = true
-		r.note("the two sides marked in %s are not valid JSON, so git's versions of the file are used instead", name)
-		return staged, r.Prefer, nil
+		return r.startOver(name, staged), r.Prefer, nil
 	case isStaged:
 		sides.Base = staged.Base
 	}
 	return sides, r.Prefer, faults.Err()
 }
 
-func (r *repairer) hasUnrecorded() bool {
+// startOver drops what a line-by-line merge, or a person's first try, made of a file.
+func (r *repairer) startOver(name string, staged source.Stages) source.Stages {
+	r.backUp[name] = true
+	r.note("%s is not valid JSON even without conflict markers, so it is merged again from git's two versions", name)
+	return staged
+}
+
+// findLostSide looks for the merge that dropped a blueprint's record, since it dropped the rest of that side too.
+// It returns the manifest as Ours and that side as Theirs, or nothing.
+func (r *repairer) findLostSide(manifest []byte) (sides source.Stages) {
 	p, err := r.read()
-	return err == nil && p.CheckRecorded() != nil
+	if err != nil {
+		return sides
+	}
+	unrecorded, ok := errors.AsType[*project.UnrecordedError](p.CheckRecorded())
+	if !ok {
+		return sides
+	}
+	hasLostRecord := func(text []byte) bool {
+		var side project.Manifest
+		jsondoc.Doc{Text: text}.Decode(&side)
+		return slices.ContainsFunc(side.Blueprints, func(record project.Record) bool {
+			return slices.ContainsFunc(unrecorded.Blueprints, func(lost project.Unrecorded) bool {
+				return lost.Slug == record.Slug && p.Stored(lost.Slug).Sidecar.AppliedAt == record.AppliedAt
+			})
+		})
+	}
+	for merge := range r.PastMerges {
+		merge, faults := parseSides(project.ManifestPath, merge)
+		if faults != nil || hasLostRecord(merge.Base) || hasLostRecord(merge.Ours) == hasLostRecord(merge.Theirs) {
+			continue
+		}
+		if hasLostRecord(merge.Ours) {
+			merge.Theirs = merge.Ours
+		}
+		return source.Stages{Base: merge.Base, Ours: manifest, Theirs: merge.Theirs}
+	}
+	return sides
 }
 
 func (r *repairer) mergeFile(name string) error {

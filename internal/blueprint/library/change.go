@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
 )
@@ -66,6 +67,9 @@ func (r *Registry) clear(prefix string) (Change, error) {
 	change := r.begin()
 	if r.Faults != nil {
 		return change, r.Faults
+	}
+	if err := journal.New(r.root).Check(journal.Batch{Folders: []string{CacheFolder + "/" + prefix}}); err != nil {
+		return change, err
 	}
 	var reviewed blueprint.Files
 	entry, _ := r.Lookup(prefix)

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"iter"
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
@@ -18,9 +19,26 @@ func Unmerged(ctx context.Context, dir string, names ...string) map[string]Stage
 	return repository{dir: dir}.stages(ctx, "--unmerged", names)
 }
 
-// Resolved returns the stages of a file whose conflict was marked as resolved. Git keeps them until the next merge or checkout.
-func Resolved(ctx context.Context, dir, name string) Stages {
-	return repository{dir: dir}.stages(ctx, "--resolve-undo", []string{name})[name]
+// PastMerges yields the two sides of a file's recent merges, latest first. It starts with the last conflict that
+// was marked as resolved, which git remembers until the next merge or checkout, and goes on with merge commits.
+func PastMerges(ctx context.Context, dir, name string) iter.Seq[Stages] {
+	r := repository{dir: dir}
+	at := func(commit string) []byte {
+		content, _ := r.run(ctx, nil, "cat-file", "blob", commit+":./"+name)
+		return content.Bytes()
+	}
+	return func(yield func(Stages) bool) {
+		if stages, found := r.stages(ctx, "--resolve-undo", []string{name})[name]; found && !yield(stages) {
+			return
+		}
+		merges, _ := r.git(ctx, "rev-list", "--merges", "--max-parents=2", "--full-history", "--max-count=20", "HEAD", "--", name)
+		for merge := range strings.FieldsSeq(merges) {
+			base, err := r.git(ctx, "merge-base", merge+"^1", merge+"^2")
+			if err == nil && !yield(Stages{at(base), at(merge + "^1"), at(merge + "^2")}) {
+				return
+			}
+		}
+	}
 }
 
 func (r repository) stages(ctx context.Context, which string, names []string) map[string]Stages {

@@ -90,7 +90,7 @@ func run(ctx context.Context, env *ui.Env, o options) error {
 	return &ui.Refusal{
 		Tag: "repair-incomplete", Message: fmt.Sprintf("the records need no more repair, but the project has %d other issue(s)", len(plan.Remaining)),
 		Details: strings.Split(plan.Remaining.Error(), "\n"),
-		Ways:    []ui.Way{ui.Try("fix those, then run", env.Command("define", "validate"))},
+		Ways:    []ui.Way{ui.Try("fix those, then run", env.Command("define", "validate", "--strict"))},
 	}
 }
 
