@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rcf/rcf/internal/apply/merge"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
@@ -41,7 +42,7 @@ type Request struct {
 	Pins map[string]string
 	// Force allows a downgrade, new content under an old version, and the loss of edits that cannot be merged.
 	Force bool
-	Sides Sides
+	Sides merge.Sides
 }
 
 // An arrival is one blueprint that is being applied.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/apply/merge"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
@@ -20,7 +21,7 @@ type placement struct {
 	lowerCase map[string]string
 
 	inTheWay           diag.Faults
-	contested, clashes []Clash
+	contested, clashes []merge.Clash
 	// withdrawn holds the ids that the blueprints no longer define, and kept the paths of those that stay because they are edited.
 	withdrawn, kept map[string]bool
 }
@@ -38,7 +39,7 @@ func (d *Draft) placeDocuments(arrivals []*arrival, request Request) error {
 			return err
 		}
 	}
-	switch err := request.Sides.check(p.contested); {
+	switch err := request.Sides.Check(p.contested); {
 	case p.inTheWay != nil:
 		return p.inTheWay
 	case err != nil:
@@ -127,13 +128,12 @@ func (p *placement) bring(in *arrival, doc *blueprint.Document) {
 }
 
 func (p *placement) merge(in *arrival, original []byte, current, incoming *blueprint.Document) {
-	merging := merger{id: incoming.ID, path: incoming.Path, sides: p.request.Sides}
-	merged := merging.document(original, current.Text, incoming.Text)
-	p.contested, p.clashes = append(p.contested, merging.contested...), append(p.clashes, merging.clashes...)
-	p.backUp[incoming.Path] = merging.droppedEdit
+	merged := merge.Document(incoming.ID, incoming.Path, original, current.Text, incoming.Text, p.request.Sides)
+	p.contested, p.clashes = append(p.contested, merged.Contested...), append(p.clashes, merged.Clashes...)
+	p.backUp[incoming.Path] = merged.DroppedEdit
 	in.outcome.Merged = append(in.outcome.Merged, incoming.Path)
-	if !jsondoc.Equal(merged, current.Text) {
-		p.put(blueprint.ParseDocument(incoming.Kind, incoming.Path, jsondoc.Format(merged)))
+	if !jsondoc.Equal(merged.Text, current.Text) {
+		p.put(blueprint.ParseDocument(incoming.Kind, incoming.Path, jsondoc.Format(merged.Text)))
 	}
 }
 

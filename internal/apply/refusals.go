@@ -3,8 +3,8 @@ package apply
 import (
 	"fmt"
 
+	"github.com/rcf/rcf/internal/apply/merge"
 	"github.com/rcf/rcf/internal/base/diag"
-	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
 )
@@ -98,20 +98,10 @@ func (e *LostError) Error() string {
 }
 
 // A MergeError lists the fields that both the project and a new version changed.
-type MergeError struct{ Clashes []Clash }
+type MergeError struct{ Clashes []merge.Clash }
 
 func (e *MergeError) Error() string {
 	return fmt.Sprintf("the project and the new version both changed %d field(s)", len(e.Clashes))
-}
-
-// A Clash is one such field. A nil value is absent on that side.
-type Clash struct {
-	ID     string      `json:"id"`
-	Path   string      `json:"path"`
-	Field  diag.Field  `json:"field"`
-	Base   jsondoc.Raw `json:"base,omitzero"`
-	Ours   jsondoc.Raw `json:"ours,omitzero"`
-	Theirs jsondoc.Raw `json:"theirs,omitzero"`
 }
 
 // A CitedError lists the places that still name what a change takes away.

@@ -63,7 +63,7 @@ func (d *Draft) takeOut(applied *project.Applied) (*EditedError, error) {
 	edits := &EditedError{Slug: applied.Slug, Unverified: pristine == nil}
 	originals := applied.Originals(pristine)
 	for _, entry := range applied.Contributions {
-		if doc := d.before.Documents()[entry.Path]; doc != nil && !equal(doc.Text, jsondoc.Raw(originals[entry.Path])) {
+		if doc := d.before.Documents()[entry.Path]; doc != nil && (originals[entry.Path] == nil || !jsondoc.Equal(doc.Text, originals[entry.Path])) {
 			edits.add(applied, doc)
 		}
 		d.delete(entry.Path)

@@ -31,6 +31,9 @@ func (d *Draft) restore(applied *project.Applied) error {
 	if _, err := d.openCopy(applied, folder); err != nil {
 		return err
 	}
+	if err := applied.SidecarFaults.Err(); err != nil {
+		return err
+	}
 	original, lost := c.Original()
 	refusal := &LostError{Slug: applied.Slug, Paths: []string{folder}}
 	if c.Inventory == nil {
@@ -61,7 +64,7 @@ func (d *Draft) restore(applied *project.Applied) error {
 	if lost != nil && (outcome.Action == Unchanged || slices.ContainsFunc(applied.ProbeChanges(), isLost)) {
 		return refusal
 	}
-	if applied.Sidecar.Inventory != c.Inventory && applied.SidecarFaults.Err() == nil {
+	if applied.Sidecar.Inventory != c.Inventory {
 		sidecar := applied.Sidecar
 		sidecar.Inventory, outcome.Action = c.Inventory, Restored
 		d.files[project.SidecarPath(applied.Slug)] = sidecar.Encode()

@@ -23,6 +23,8 @@ type Sources interface {
 func Follow(ctx context.Context, sources Sources, applied *project.Applied, ref string) (Source, error) {
 	origin := applied.Origin()
 	switch {
+	case origin == project.Origin{} && applied.SidecarFaults.Err() != nil:
+		return Source{}, applied.SidecarFaults
 	case origin == project.Origin{}:
 		return Source{}, diag.Inputf("its source is not known; add it again from its current location")
 	case ref != "" && origin.Kind != project.FromGit && applied.Library() == "":
@@ -81,6 +83,8 @@ func (s Source) WithOriginals(ctx context.Context, sources Sources, p *project.P
 // WhySkipped says why an update of all blueprints should skip this one, or returns "".
 func WhySkipped(applied *project.Applied, source Source, force bool) string {
 	switch {
+	case applied.SidecarFaults.Err() != nil:
+		return "" // the update reports them
 	case applied.Origin() == (project.Origin{}):
 		return "its source is not known"
 	case source.Blueprint == nil && applied.IsWithdrawn():

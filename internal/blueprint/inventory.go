@@ -24,7 +24,8 @@ type Inventory struct {
 	Files map[string]string `json:"files"`
 	// Words also ignores the spacing and punctuation that a formatter changes in pages and code.
 	Words map[string]string `json:"words,omitempty"`
-	// CRLF lists the side files that have Windows line endings.
+	// CRLF lists the side files that have Windows line endings. It leaves out scripts, which cannot
+	// run with them, and get them when the source itself is a checkout that git converted.
 	CRLF []string `json:"crlf,omitempty"`
 }
 
@@ -55,7 +56,7 @@ func (f Files) Inventory() *Inventory {
 		if loose[i] != "" {
 			inventory.Words[name] = loose[i]
 		}
-		if !isBinary(f[name]) && bytes.Contains(f[name], crlf) {
+		if !isBinary(f[name]) && bytes.Contains(f[name], crlf) && !isScript(name, f[name]) {
 			inventory.CRLF = append(inventory.CRLF, name)
 		}
 	}
@@ -109,6 +110,10 @@ func SameContent(name string, a, b []byte) bool {
 }
 
 var crlf, lf = []byte("\r\n"), []byte("\n")
+
+func isScript(name string, data []byte) bool {
+	return extension(name) == ".sh" || extension(name) == ".bash" || bytes.HasPrefix(data, []byte("#!"))
+}
 
 // isBinary uses git's test.
 func isBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/apply"
+	"github.com/rcf/rcf/internal/apply/merge"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
@@ -22,7 +23,7 @@ type requestOptions struct {
 	answers, answerFiles, resolves, companions []string
 	reason                                     string
 	interactive, force                         bool
-	sides                                      apply.Sides
+	sides                                      merge.Sides
 }
 
 func (o *requestOptions) bind(cmd *cobra.Command) {
@@ -41,7 +42,7 @@ func (o *requestOptions) bind(cmd *cobra.Command) {
 func addSelector(selectors *[]string) func(string) error {
 	return func(selector string) error {
 		if selector == "true" { // the flag had no value
-			selector = apply.Everything
+			selector = merge.Everything
 		}
 		*selectors = append(*selectors, selector)
 		return nil

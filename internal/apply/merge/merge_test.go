@@ -1,4 +1,4 @@
-package apply
+package merge
 
 import (
 	"fmt"
@@ -11,9 +11,8 @@ import (
 )
 
 func merge(base, ours, theirs jsondoc.Raw, sides Sides) (jsondoc.Raw, []Clash) {
-	m := merger{id: "US-1", sides: sides}
-	merged := m.document(base, ours, theirs)
-	return merged, m.clashes
+	result := Document("US-1", "", base, ours, theirs, sides)
+	return result.Text, result.Clashes
 }
 
 func TestMerge(t *testing.T) {

@@ -1,4 +1,7 @@
-package apply
+// Package merge joins a project's edits of a document with a new version's, field by field.
+//
+//	result := merge.Document(id, path, base, ours, theirs, merge.Sides{})
+package merge
 
 import (
 	"slices"
@@ -25,8 +28,8 @@ func (s Sides) Overlap() string {
 	return ""
 }
 
-// check refuses a selector that matches none of the contested fields, so that a typo cannot give one to the other side.
-func (s Sides) check(contested []Clash) error {
+// Check refuses a selector that matches none of the contested fields, so that a typo cannot give one to the other side.
+func (s Sides) Check(contested []Clash) error {
 	for _, selector := range slices.Concat(s.Ours, s.Theirs) {
 		matches := func(c Clash) bool { return reach([]string{selector}, c.ID, c.Field) > 0 }
 		if len(contested) == 0 || slices.ContainsFunc(contested, matches) {
@@ -57,19 +60,38 @@ func reach(selectors []string, id string, field diag.Field) int {
 	return best
 }
 
-// A merger joins the project's edits of one document (ours) with a new version's (theirs).
-// Throughout, a nil value is one that is absent.
+// A Clash is a field that both sides changed. A nil value is absent on that side.
+type Clash struct {
+	ID     string      `json:"id"`
+	Path   string      `json:"path"`
+	Field  diag.Field  `json:"field"`
+	Base   jsondoc.Raw `json:"base,omitzero"`
+	Ours   jsondoc.Raw `json:"ours,omitzero"`
+	Theirs jsondoc.Raw `json:"theirs,omitzero"`
+}
+
+// A Result is a merged document.
+type Result struct {
+	Text jsondoc.Raw
+	// Contested holds every field that both changed, and Clashes those that no side was chosen for.
+	Contested, Clashes []Clash
+	// DroppedEdit is set if the new version won a clash.
+	DroppedEdit bool
+}
+
+// Document merges the project's text (ours) with a new version's (theirs). A clash with no winner keeps ours.
+func Document(id, path string, base, ours, theirs jsondoc.Raw, sides Sides) Result {
+	m := merger{id: id, path: path, sides: sides}
+	text := m.value("", base, ours, theirs)
+	m.Text = text
+	return m.Result
+}
+
+// A merger works on one document. Throughout, a nil value is one that is absent.
 type merger struct {
 	id, path string
 	sides    Sides
-	// contested holds every field that both changed, and clashes those that no side was chosen for.
-	contested, clashes []Clash
-	// droppedEdit is set once the new version has won a clash.
-	droppedEdit bool
-}
-
-func (m *merger) document(base, ours, theirs jsondoc.Raw) jsondoc.Raw {
-	return m.value("", base, ours, theirs)
+	Result
 }
 
 func equal(a, b jsondoc.Raw) bool { return (a == nil) == (b == nil) && jsondoc.Equal(a, b) }
@@ -91,13 +113,13 @@ func (m *merger) value(field diag.Field, base, ours, theirs jsondoc.Raw) jsondoc
 		return merged
 	}
 	clash := Clash{m.id, m.path, field, base, ours, theirs}
-	m.contested = append(m.contested, clash)
+	m.Contested = append(m.Contested, clash)
 	switch forOurs, forTheirs := reach(m.sides.Ours, m.id, field), reach(m.sides.Theirs, m.id, field); {
 	case forTheirs > forOurs:
-		m.droppedEdit = true
+		m.DroppedEdit = true
 		return theirs
 	case forTheirs == forOurs:
-		m.clashes = append(m.clashes, clash)
+		m.Clashes = append(m.Clashes, clash)
 	}
 	return ours
 }
