@@ -29,6 +29,10 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # staticcheck knows only the tag options of encoding/json, and we use json/v2.
+      - linters: [staticcheck]
+        text: "SA5008: .*unknown `embed` tag option"
 
 formatters:
   enable: [gofmt, goimports]

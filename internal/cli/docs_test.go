@@ -39,17 +39,18 @@ func followGuide(t *testing.T, page string) string {
 	if strings.Contains(page, "Save this as `server.cjs`") {
 		testenv.Program(t, "node")
 	}
-	script := "mkdir work && cd work\n"
+	var script strings.Builder
+	script.WriteString("mkdir work && cd work\n")
 	for _, block := range clitest.Fenced.FindAllStringSubmatch(page, -1) {
 		switch file, language, text := block[1], block[2], block[3]; {
 		case file != "":
-			script += fmt.Sprintf("cat >%s <<'END'\n%sEND\n", file, text)
+			fmt.Fprintf(&script, "cat >%s <<'END'\n%sEND\n", file, text)
 		case language == "sh":
 			text = strings.ReplaceAll(text, "go run ./cmd/rcf", "rcf")
-			script += expectedExit.ReplaceAllString(text, `code=0; $1 || code=$$?; [ $$code = $2 ]`)
+			script.WriteString(expectedExit.ReplaceAllString(text, `code=0; $1 || code=$$?; [ $$code = $2 ]`))
 		}
 	}
-	follow := exec.Command(testenv.Program(t, "bash"), "-exc", script)
+	follow := exec.Command(testenv.Program(t, "bash"), "-exc", script.String())
 	follow.Dir = t.TempDir()
 	output, err := follow.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "+ rcf ") {

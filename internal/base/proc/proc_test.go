@@ -32,7 +32,7 @@ func start(t *testing.T, script string) (*proc.Child, int) {
 	printed := make(chan int, 1)
 	child, err := proc.Start(exec.Command("sh", "-c", script), proc.Streams{Stdout: func(r io.Reader) { printed <- readID(r) }})
 	testenv.Must(t, err)
-	t.Cleanup(func() { child.End(0) })
+	t.Cleanup(func() { _ = child.End(0) })
 	id := <-printed
 	if id == 0 {
 		t.Fatalf("%s printed no id", script)
@@ -87,7 +87,7 @@ func TestEndingOneChildSparesAnother(t *testing.T) {
 	for _, script := range families() {
 		ended, endedID := start(t, script)
 		spared, sparedID := start(t, script)
-		ended.End(0)
+		_ = ended.End(0)
 		awaitGone(t, endedID)
 		if listed := spared.Processes(); !slices.Contains(listed, sparedID) || !slices.Contains(listed, spared.PID()) {
 			t.Errorf("%v lacks %d or %d", listed, sparedID, spared.PID())
@@ -156,6 +156,6 @@ func BenchmarkStartAndEnd(b *testing.B) {
 		child, err := proc.Start(exec.Command("true"), proc.Streams{Stdout: proc.CopyTo(io.Discard)})
 		testenv.Must(b, err)
 		<-child.Exited()
-		child.End(time.Second)
+		_ = child.End(time.Second)
 	}
 }

@@ -104,11 +104,12 @@ func rerunCommand(env *ui.Env, run *probeRun, report *result.Report) string {
 	secrets.AddEnvironment(slices.Concat(os.Environ(), run.options.answers)...)
 	secrets.AddCommand(run.options.subject)
 	words := []string{"probe", "run", name}
-	if run.options.subject != nil {
+	switch {
+	case run.options.subject != nil:
 		words = append(words, "--subject", secrets.Mask(shellquote.Join(run.options.subject...)))
-	} else if run.options.fallback == probes.NoReference {
+	case run.options.fallback == probes.NoReference:
 		words = append(words, "--require-subject")
-	} else if run.options.fallback != probes.ReferenceIfItFits && report.Subject.Kind == result.ReferenceSubject {
+	case run.options.fallback != probes.ReferenceIfItFits && report.Subject.Kind == result.ReferenceSubject:
 		words = append(words, "--reference")
 	}
 	if name != report.ID() {

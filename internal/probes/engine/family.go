@@ -82,7 +82,7 @@ type Action func(*Trial, context.Context, Step) error
 
 // Do makes an Action of a method of the family's session.
 func Do[S Session](method func(S, context.Context, Step) error) Action {
-	return func(t *Trial, ctx context.Context, step Step) error { //nolint:revive // the shape of a method expression
+	return func(t *Trial, ctx context.Context, step Step) error {
 		return method(t.sessionOf(step.family).(S), ctx, step)
 	}
 }

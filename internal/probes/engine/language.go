@@ -30,9 +30,9 @@ func NewLanguage(families ...*Family) *Language {
 	for name, command := range builtinCommands() {
 		l.commands[name] = familyCommand{Command: command}
 	}
-	source := verdictDefinitions
+	sources := []string{verdictDefinitions}
 	for _, family := range families {
-		source += "\n" + family.Definitions
+		sources = append(sources, family.Definitions)
 		for name, command := range family.Commands {
 			if _, taken := l.commands[name]; taken {
 				panic("two families have the command " + name)
@@ -41,7 +41,7 @@ func NewLanguage(families ...*Family) *Language {
 		}
 	}
 	var err error
-	if l.definitions, err = Definitions(nil).Add(source); err != nil {
+	if l.definitions, err = Definitions(nil).Add(strings.Join(sources, "\n")); err != nil {
 		panic(err)
 	}
 	return l

@@ -50,20 +50,21 @@ func (b Blueprint) item(criterion Criterion) string {
 	if isMet {
 		box = "x"
 	}
-	item := fmt.Sprintf("- [%s] **%s** (%s, %s): %s\n", box, line(criterion.ID), line(b.Title()), criterion.Status.Label(), line(criterion.Description))
+	var item strings.Builder
+	fmt.Fprintf(&item, "- [%s] **%s** (%s, %s): %s\n", box, line(criterion.ID), line(b.Title()), criterion.Status.Label(), line(criterion.Description))
 	notes := criterion.Notes()
 	if scenario := criterion.Scenario(); scenario != "" && !isMet {
 		notes = append([]string{scenario}, notes...)
 	}
 	for _, note := range notes {
-		item += "  - " + line(note) + "\n"
+		fmt.Fprintf(&item, "  - %s\n", line(note))
 	}
 	for _, probe := range b.Probes {
 		if !isMet && slices.Contains(criterion.Probes, probe.Name) {
-			item += probe.detailsOf(criterion.ID)
+			item.WriteString(probe.detailsOf(criterion.ID))
 		}
 	}
-	return item
+	return item.String()
 }
 
 // detailsOf says what keeps the probe from passing a criterion.

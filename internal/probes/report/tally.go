@@ -24,12 +24,13 @@ func (s Summary) ProbeTally() Tally {
 // Counts reads as "4 passed, 1 failed (3 checks unjudged)".
 func (s Summary) Counts() string {
 	tally := s.ProbeTally()
-	text := strconv.Itoa(tally[Pass]) + " passed"
+	parts := []string{strconv.Itoa(tally[Pass]) + " passed"}
 	for _, status := range []Status{Warn, Fail, Unjudged} {
 		if tally[status] > 0 {
-			text += ", " + strconv.Itoa(tally[status]) + " " + map[Status]string{Warn: "waived", Fail: "failed", Unjudged: "unjudged"}[status]
+			parts = append(parts, strconv.Itoa(tally[status])+" "+map[Status]string{Warn: "waived", Fail: "failed", Unjudged: "unjudged"}[status])
 		}
 	}
+	text := strings.Join(parts, ", ")
 	if unjudged := s.UnjudgedChecks(); unjudged > 0 {
 		text += " (" + count(unjudged, "check") + " unjudged)"
 	}

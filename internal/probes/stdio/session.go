@@ -116,7 +116,7 @@ func (s *session) kill(ctx context.Context, step engine.Step) error {
 	if err := s.trial.Wait(ctx, func() bool { return p.ended }); err != nil {
 		return err
 	}
-	p.End(0)
+	_ = p.End(0)
 	s.trial.Record(time.Now(), result.Process, "killed", p.name, nil)
 	return nil
 }
@@ -128,7 +128,7 @@ func (s *session) Close(ctx context.Context) {
 		if last == nil && !p.killed {
 			last = p
 		} else {
-			p.End(0)
+			_ = p.End(0)
 		}
 	}
 	switch {
