@@ -200,6 +200,8 @@ func TestEveryCheckCatchesABrokenSubject(t *testing.T) {
 	}
 	t.Parallel()
 	project := probetest.Apply(t, "messaging-queue-sql", "jobs-background")
+	// Hundreds of short processes use much less time like this.
+	project.Env = []string{"GOMAXPROCS=1", "GOGC=800"}
 	name := func(tr trial) string { return path.Join(tr.blueprint.Slug, tr.probe, tr.name) }
 	run := func(t *testing.T, tr trial) { tr.run(t, project) }
 	var slow sync.WaitGroup

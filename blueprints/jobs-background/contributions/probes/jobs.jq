@@ -1,5 +1,5 @@
 # A job for start, with three attempts and short waits.
-def job($name): {$name, timeoutMs: 10000, retryPolicy: {maxAttempts: 3, backoff: "exponential", baseDelayMs: 20}};
+def job($name): {$name, timeoutMs: 10000, retryPolicy: {maxAttempts: 3, backoff: "exponential", baseDelayMs: 5}};
 
 # The limits of the project's queue provider.
 def ceilings: $state.limits["jobs-background"] // {};
@@ -28,7 +28,7 @@ def keepFailing($message): if $state.handled | length > 40 then succeed else thr
 def isCode: type == "string" and test("^[A-Za-z0-9_.:-]{1,64}$") and (test("mail.?server.?is.?down"; "i") | not);
 
 # The params of start for "slow", a job with two attempts and the shortest timeout that the subject takes.
-def shortestTimeoutMs: if hasFeature("shortTimeouts") then 100 else 1000 end;
+def shortestTimeoutMs: if hasFeature("shortTimeouts") then 50 else 1000 end;
 def withSlowJob:
   {now: noon, jobs: [job("before"), job("slow") + {timeoutMs: shortestTimeoutMs}, job("after") | .retryPolicy.maxAttempts = 2]}
   + if hasFeature("shortTimeouts") then {shortTimeouts: true} else {} end;
