@@ -2,6 +2,7 @@ package blueprints_test
 
 import (
 	"bytes"
+	"flag"
 	"maps"
 	"path"
 	"path/filepath"
@@ -18,6 +19,8 @@ import (
 	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/testenv"
 )
+
+var thorough = flag.Bool("thorough", false, "run every fault, not only one for each check, and probe under large answers")
 
 // A fault is one bug, and the checks of a probe that must fail because of it.
 type fault struct {
@@ -100,12 +103,32 @@ type trial struct {
 	blueprint *blueprint.Blueprint
 }
 
-// plan pairs each part with its faults, and fails the test unless every check has one.
-func plan(t *testing.T) (trials []trial) {
-	planned, known := map[string]bool{}, map[string][]string{}
-	faultsOf := func(probe string) []fault {
-		return slices.Concat(backgroundFaults[probe], queueFaults[probe], recoveryFaults[probe])
+// faultsOf puts the faults that fail most checks first.
+func faultsOf(probe string) []fault {
+	faults := slices.Concat(backgroundFaults[probe], queueFaults[probe], recoveryFaults[probe])
+	slices.SortStableFunc(faults, func(a, b fault) int { return len(b.checks) - len(a.checks) })
+	return faults
+}
+
+// trials pairs the part with its faults, and also returns the checks that have none.
+func (p part) trials(bp *blueprint.Blueprint) (trials []trial, unproven []string) {
+	unproven = p.checks()
+	for _, fault := range faultsOf(p.probe) {
+		wanted := unproven
+		if *thorough {
+			wanted = p.checks()
+		}
+		if fault.checks = without(fault.checks, without(fault.checks, wanted)); len(fault.checks) > 0 {
+			trials = append(trials, trial{fault, p, bp})
+			unproven = without(unproven, fault.checks)
+		}
 	}
+	return trials, unproven
+}
+
+// plan fails the test unless every check has a fault, and every fault a check.
+func plan(t *testing.T) (all []trial) {
+	planned, known := map[string]bool{}, map[string][]string{}
 	for _, slug := range slices.Concat([]string{"jobs-background"}, recoveryBlueprints, queueBlueprints, []string{triggerBlueprint}) {
 		bp := load(t, slug)
 		for _, part := range partsOf(bp) {
@@ -115,27 +138,22 @@ func plan(t *testing.T) (trials []trial) {
 				continue
 			}
 			planned[text] = true
-			unproven := part.checks()
-			known[part.probe] = append(known[part.probe], unproven...)
-			for _, fault := range faultsOf(part.probe) {
-				if fault.checks = without(fault.checks, without(fault.checks, part.checks())); len(fault.checks) > 0 {
-					trials = append(trials, trial{fault, part, bp})
-					unproven = without(unproven, fault.checks)
-				}
-			}
-			for _, check := range unproven {
-				t.Errorf("%s/%s: no fault shows that %q can fail", slug, part.probe, check)
+			known[part.probe] = append(known[part.probe], part.checks()...)
+			trials, unproven := part.trials(bp)
+			all = append(all, trials...)
+			if len(unproven) > 0 {
+				t.Errorf("%s/%s: no fault shows that %q can fail", slug, part.probe, unproven)
 			}
 		}
 	}
 	for probe, checks := range known {
 		for _, fault := range faultsOf(probe) {
-			for _, check := range without(fault.checks, checks) {
-				t.Errorf("%s has no check %q", probe, check)
+			if unknown := without(fault.checks, checks); len(unknown) > 0 {
+				t.Errorf("%s has no check %q", probe, unknown)
 			}
 		}
 	}
-	return trials
+	return all
 }
 
 func without(names, others []string) []string {
@@ -206,7 +224,7 @@ func TestEveryCheckCatchesABrokenSubject(t *testing.T) {
 	run := func(t *testing.T, tr trial) { tr.run(t, project) }
 	var slow sync.WaitGroup
 	slow.Go(func() {
-		runAll(t, 16, slices.DeleteFunc(slices.Clone(trials), func(tr trial) bool { return !tr.mostlyWaits() }), name, run)
+		runAll(t, 20, slices.DeleteFunc(slices.Clone(trials), func(tr trial) bool { return !tr.mostlyWaits() }), name, run)
 	})
 	runAll(t, 3, slices.DeleteFunc(slices.Clone(trials), trial.mostlyWaits), name, run)
 	slow.Wait()

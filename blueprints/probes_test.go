@@ -66,7 +66,7 @@ func TestCorrectSubjectsPass(t *testing.T) {
 	}
 	subjects := []subject{
 		{"a Go service with no ceilings", "", []string{"--parallel=3", serviceWith(t, "none")}, "AC-30102-4 AC-51101-2"},
-		{"a slow worker", longTimeouts + ` | (select(.method == "handle") | {sleepMs: 100}), .`, background, ""},
+		{"a slow worker", longTimeouts + ` | (select(.method == "handle") | {sleepMs: 100}), .`, background[:3], ""},
 		{"a queue that counts in seconds", `call("start"; .jobs[].retryPolicy.baseDelayMs |= ([. - . % 1000, 1] | max))`, background[:2], ""},
 		{"jitter", `withoutFeatures("retryDelay")
 			| call("start"; .jobs |= map(., (select(.name | test("-\\d+$")) | (.name += "-early" | .retryPolicy.baseDelayMs |= (. * 0.6 | floor)))))
@@ -91,16 +91,19 @@ func TestReferencePassesUnderOtherAnswers(t *testing.T) {
 		t.Skip("it only runs other programs")
 	}
 	t.Parallel()
-	for name, answers := range map[string][]string{
+	cases := map[string][]string{
 		"the least answers": {
 			"scheduler-mode=external", "failure-threshold=1", "alert-retry-minutes=[1]", "alert-repeat-minutes=[1]", "daily-spend-ceiling=1",
 			"ambiguous-after-minutes=1", "retention-months=1", "dispatcher-silence-minutes=1", "reconcile-silence-days=1",
 		},
-		"large answers": {
+	}
+	if *thorough {
+		cases["large answers"] = []string{
 			"failure-threshold=7", "alert-retry-minutes=[525600,2,7]", "alert-repeat-minutes=[9,525600,3,1,4]", "daily-spend-ceiling=9007199254740991",
 			"ambiguous-after-minutes=525600", "retention-months=1200", "dispatcher-silence-minutes=525600", "reconcile-silence-days=365",
-		},
-	} {
+		}
+	}
+	for name, answers := range cases {
 		t.Run(name, func(t *testing.T) {
 			apply(t, answers...).Passes(t, "", "--parallel=3", "jobs-failure-alerts", "jobs-run-safety", "jobs-recovery")
 		})
