@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -60,18 +59,11 @@ func (c *Client) newQueue() (*river.Client[*sql.Tx], error) {
 		FetchCooldown:               fetchCooldown,
 		FetchPollInterval:           pollInterval,
 		FetchOnlyKnownKinds:         true,
-		SkipUnknownJobCheck:         true,
-		MaxAttempts:                 1,
 		CancelledJobRetentionPeriod: entryRetention,
 		DiscardedJobRetentionPeriod: entryRetention,
+		ReindexerIndexNames:         []string{"river_job_pkey", "river_job_prioritized_fetching_index", "jobs_entries_waiting"},
 		Workers:                     river.NewWorkers(),
 		Queues:                      map[string]river.QueueConfig{store.Queue: {MaxWorkers: c.config.Concurrency}},
-		// River fetches an available job at its time, while a scheduled one first waits for
-		// the leader's pass, every five seconds.
-		Hooks: []rivertype.Hook{river.HookInsertBeginFunc(func(_ context.Context, params *rivertype.JobInsertParams) error {
-			params.State = rivertype.JobStateAvailable
-			return nil
-		})},
 	}
 	// River will not start without a worker, and a client with no jobs still reconciles.
 	river.AddWorker(config.Workers, river.WorkFunc(func(context.Context, *river.Job[entry]) error { return nil }))
@@ -88,29 +80,19 @@ func (t *txn) dispatch(ctx context.Context, entries []entry) (map[string]int64, 
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	inserts := make([]river.InsertManyParams, len(entries))
+	added := make([]store.NewEntry, len(entries))
 	for i, e := range entries {
-		options := &river.InsertOpts{Queue: store.Queue, Priority: store.OrdinaryPriority}
-		if e.urgent {
-			options.Priority = store.UrgentPriority
-		}
-		if e.delay > 0 {
-			options.ScheduledAt = time.Now().Add(e.delay).UTC()
-		}
-		inserts[i] = river.InsertManyParams{Args: e, InsertOpts: options}
+		// A run's id has nothing that JSON escapes.
+		added[i] = store.NewEntry{Kind: e.Kind(), Args: `{"run":"` + e.RunID + `"}`, Urgent: e.urgent, Delay: e.delay}
 		t.wakeAfter[e.delay] = true
 	}
-	results, err := t.client.queue.InsertManyTx(ctx, t.tx, inserts)
+	entryIDs, err := t.client.db.AddEntries(ctx, t.tx, added)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errRejected, store.Scrub(err))
+		return nil, fmt.Errorf("%w: %w", errRejected, err)
 	}
-	ids := make(map[string]int64, len(results))
-	for _, result := range results {
-		var inserted entry
-		if err := json.Unmarshal(result.Job.EncodedArgs, &inserted); err != nil {
-			return nil, err
-		}
-		ids[inserted.RunID] = result.Job.ID
+	ids := make(map[string]int64, len(entries))
+	for i, entryID := range entryIDs {
+		ids[entries[i].RunID] = entryID
 	}
 	return ids, nil
 }

@@ -12,10 +12,8 @@ import (
 	"time"
 )
 
-const (
-	plainTarget     = 0.7
-	protectedTarget = 0.6
-)
+// The targets are shares of bare River's rate.
+const enqueueTarget, workTarget = 0.8, 0.95
 
 var (
 	runs        = flag.Int("jobs", 10_000, "jobs in each round")
@@ -54,41 +52,42 @@ func compareRates(ctx context.Context, database string) (met bool) {
 	sides := []struct {
 		name          string
 		open          func(context.Context, place, func()) (queue, error)
-		target        float64
 		enqueue, work []float64 // jobs a second, by round
-		ratios        []float64
 	}{
 		{name: "bare River", open: openRiver},
-		{name: "jobs", open: openPlain, target: plainTarget},
-		{name: "jobs, all four on", open: openProtected, target: protectedTarget},
+		{name: "jobs", open: openPlain},
+		{name: "jobs, all four on", open: openProtected},
 	}
 	for range *rounds {
-		var river time.Duration
 		for i := range sides {
 			side := &sides[i]
 			at, remove := newPlace(ctx, database)
 			enqueue, work, err := round(ctx, at, side.open)
 			remove()
 			check(err)
-			if i == 0 {
-				river = enqueue + work
-			}
 			side.enqueue = append(side.enqueue, float64(*runs)/enqueue.Seconds())
 			side.work = append(side.work, float64(*runs)/work.Seconds())
-			side.ratios = append(side.ratios, float64(river)/float64(enqueue+work))
 		}
 	}
 	fmt.Printf("%s: %d jobs, %d at once, median of %d rounds\n", database, *runs, *concurrency, *rounds)
 	met = true
-	for _, side := range sides {
-		fmt.Printf("  %-18s %6.0f enqueued/s %6.0f worked/s", side.name, median(side.enqueue), median(side.work))
-		if ratio := median(side.ratios); side.target > 0 {
-			fmt.Printf("   end to end %.2f of River (%.2f to %.2f), target %.1f: %s",
-				ratio, slices.Min(side.ratios), slices.Max(side.ratios), side.target, verdict(ratio >= side.target))
-			met = met && ratio >= side.target
-		}
-		fmt.Println()
+	river := sides[0]
+	fmt.Printf("  %-18s %6.0f enqueued/s %6.0f worked/s\n", river.name, median(river.enqueue), median(river.work))
+	for _, side := range sides[1:] {
+		fmt.Printf("  %-18s %6.0f enqueued/s %6.0f worked/s\n", side.name, median(side.enqueue), median(side.work))
+		met = compare("enqueue", side.enqueue, river.enqueue, enqueueTarget) && met
+		met = compare("work", side.work, river.work, workTarget) && met
 	}
+	return met
+}
+
+func compare(what string, rates, riverRates []float64, target float64) (met bool) {
+	ratios := make([]float64, len(rates))
+	for i, rate := range rates {
+		ratios[i] = rate / riverRates[i]
+	}
+	met = median(ratios) >= target
+	fmt.Printf("    %-8s %.2f of River (%.2f to %.2f), target %.2f: %s\n", what, median(ratios), slices.Min(ratios), slices.Max(ratios), target, verdict(met))
 	return met
 }
 

@@ -105,6 +105,6 @@ func (l *wakingListener) WaitForNotification(ctx context.Context) (*riverdriver.
 		l.db.wakeable.Store(got.err == nil)
 		return got.notification, got.err
 	case <-l.db.wake:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + Queue + `"}`}, nil
+		return &riverdriver.Notification{Topic: insertTopic, Payload: insertPayload}, nil
 	}
 }

@@ -38,15 +38,6 @@ func (c workConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, e
 	return workTx{ctx, tx}, err
 }
 
-// CheckNamedValue turns River's arrays into their text, which pgx then sends as it is.
-// Otherwise pgx parses that text back, at twice the cost of the insert.
-func (workConn) CheckNamedValue(arg *driver.NamedValue) (err error) {
-	if valuer, ok := arg.Value.(driver.Valuer); ok {
-		arg.Value, err = driver.DefaultParameterConverter.ConvertValue(valuer)
-	}
-	return err
-}
-
 type workTx struct {
 	ctx context.Context
 	tx  pgx.Tx

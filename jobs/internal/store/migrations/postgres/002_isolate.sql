@@ -1,8 +1,17 @@
 -- Workers that are still running wait here, so that no run finishes between the count and its triggers.
-LOCK TABLE jobs_runs, jobs_history, river_job IN EXCLUSIVE MODE;
+LOCK TABLE jobs_runs, jobs_history, river_job IN ACCESS EXCLUSIVE MODE;
 
 -- A worker reads only the entries of its own jobs.
 CREATE INDEX jobs_entries_waiting ON river_job (kind, priority, scheduled_at, id) WHERE state = 'available';
+
+-- These are for applications that search River's jobs, and slow down every insert and fetch.
+-- They stay in a schema that the library did not make, which may have other users.
+DO $$
+BEGIN
+    IF obj_description(current_schema()::regnamespace, 'pg_namespace') = 'made by the rcf jobs library' THEN
+        DROP INDEX IF EXISTS river_job_args_index, river_job_metadata_index, river_job_kind;
+    END IF;
+END $$;
 
 -- The size of history, so that counting does not read it. Each statement adds its own rows,
 -- so workers never wait for each other, and the reconciler sums them up.

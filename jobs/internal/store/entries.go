@@ -2,18 +2,54 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"slices"
+	"time"
 
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 )
 
 // Queue is the River queue that all entries go through.
 const Queue = "rcf_jobs"
 
-// The priorities of entries. River takes the lowest first.
-const (
-	UrgentPriority   = 1
-	OrdinaryPriority = 2
-)
+// This notification makes River fetch from Queue.
+const insertTopic, insertPayload = "river_insert", `{"queue":"` + Queue + `"}`
+
+// A NewEntry is a River job to add. Args is JSON.
+type NewEntry struct {
+	Kind, Args string
+	// Urgent puts it ahead of any backlog.
+	Urgent bool
+	Delay  time.Duration
+}
+
+// AddEntries inserts River jobs in tx, and returns their ids in order. River's own insert sends
+// and decodes every column of every row, which takes most of the time of an enqueue.
+// A delayed entry is stored as available, so it is fetched on time without waiting for River's scheduler.
+func (db *DB) AddEntries(ctx context.Context, tx *sql.Tx, entries []NewEntry) ([]int64, error) {
+	rows := make([][]any, len(entries))
+	for i, entry := range entries {
+		priority := 2
+		if entry.Urgent {
+			priority = 1
+		}
+		rows[i] = []any{entry.Kind, entry.Args, priority, entry.Delay.Seconds()}
+	}
+	ids, err := Column[int64](ctx, db.In(tx), `
+		INSERT INTO river_job (state, queue, max_attempts, kind, priority, args, created_at, scheduled_at)
+		SELECT 'available', '`+Queue+`', 1, kind, priority, `+db.Either(
+		`jsonb(args), datetime('now', 'subsec'), datetime('now', 'subsec', format('%f seconds', delay))`,
+		`args::jsonb, now(), now() + make_interval(secs => delay)`)+`
+		FROM`+db.Batch(`kind text, args text, priority smallint, delay float8`)+`RETURNING id`, JSON{rows})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids) // ids are given out in order, but RETURNING promises none
+	return ids, Scrub(db.river.UnwrapExecutor(tx).NotifyMany(ctx, &riverdriver.NotifyManyParams{
+		Schema: db.Schema, Topic: insertTopic, Payload: []string{insertPayload},
+	}))
+}
 
 // Each statement reads the head of the jobs_entries_waiting index once for every kind and
 // priority. River's own would step over the entries of every job that this worker lacks.
