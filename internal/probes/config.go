@@ -9,6 +9,7 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/blueprint/source"
 	"github.com/rcf/rcf/internal/probes/engine"
 	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/probes/stdio"
@@ -16,7 +17,7 @@ import (
 )
 
 // ConfigPath is the file that says how a project's probes are run.
-const ConfigPath = "rcf/probes.json"
+const ConfigPath = project.ProbesPath
 
 // A Config is the content of that file. A project without one has the zero value.
 type Config struct {
@@ -62,7 +63,7 @@ func ParseConfig(raw []byte) (Config, diag.Faults) {
 	var config Config
 	doc, faults := jsondoc.Parse(ConfigPath, raw)
 	if faults != nil {
-		return config, faults
+		return config, source.AdviseRepair(raw, faults)
 	}
 	faults = configSchema().Check(doc)
 	for i := range faults {

@@ -20,6 +20,9 @@ const (
 	UnmetGate IssueKind = "unmetGate"
 )
 
+// ProbesPath is the file of the project's probe settings, waivers and sign-offs.
+const ProbesPath = "rcf/probes.json"
+
 // An Unrecorded blueprint has files in rcf/blueprints/ that the manifest does not agree with.
 type Unrecorded struct {
 	Slug string `json:"slug"`
@@ -142,6 +145,10 @@ func (p *Project) mergeIssues() []Issue {
 	// A blueprint that is unrecorded or unknown may be the provider that another needs.
 	if issues == nil && !slices.ContainsFunc(p.Applied, func(a *Applied) bool { return a.Basis == NotFound }) {
 		issues = p.unmetGates()
+	}
+	if raw, _ := jsondoc.ReadFile(p.Files, ProbesPath); source.HasConflictMarkers(raw) {
+		_, faults := parseRecords(ProbesPath, raw)
+		issues = append(issues, AsIssues("", ProbesPath, faults)...)
 	}
 	return append(issues, p.sharedDocuments()...)
 }

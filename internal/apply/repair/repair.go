@@ -91,7 +91,7 @@ type Broken struct {
 }
 
 // sharedFiles are the record files that all blueprints share, apart from the manifest.
-var sharedFiles = []string{project.PinsPath, library.RegistryPath, "rcf/probes.json"}
+var sharedFiles = []string{project.PinsPath, library.RegistryPath, project.ProbesPath}
 
 // RecordFiles lists the files that repair can merge. The manifest is last.
 func RecordFiles(files fs.FS) []string {

@@ -161,6 +161,9 @@ func (s *shownBlueprint) print(env *ui.Env, full bool) {
 	for _, name := range slices.Sorted(maps.Keys(s.Pages)) {
 		printText(env, "page "+name, s.Pages[name])
 	}
+	if !full {
+		env.Stdout.Block("", "\nto read every requirement and criterion: "+env.Again("--full"))
+	}
 }
 
 func printTitle(env *ui.Env, title string) {
