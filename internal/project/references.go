@@ -21,7 +21,11 @@ type index struct {
 }
 
 func crossCheck(docs []*blueprint.Document) []Issue {
-	ids := index{defined: map[target]bool{}, definer: map[string]*blueprint.Document{}}
+	count := len(docs)
+	for _, doc := range docs {
+		count += len(doc.Items)
+	}
+	ids := index{defined: make(map[target]bool, count), definer: make(map[string]*blueprint.Document, count)}
 	for _, doc := range docs {
 		ids.define(doc, blueprint.Mention{Kind: doc.Kind, ID: doc.ID})
 		for _, item := range doc.Items {
