@@ -54,6 +54,7 @@ func loggingBugs() []variant {
 		bug(lines, "global-id", "not in a global", "overlapping requests keep their ids apart"),
 		bug(safety, "logs-authorization", "<the secret>", "a secret is not logged [Authorization]"),
 		bug(safety, "logs-valid-token", "<the secret>", "a secret is not logged [Authorization]"),
+		bug(safety, "logs-headers-on-error", "log no headers", "a secret is not logged [Authorization]", "a secret is not logged [Cookie]"),
 		bug(safety, "logs-cookie", "log no headers", "a secret is not logged [Cookie]"),
 		bug(safety, "logs-query", "without its query", "a secret is not logged [query]"),
 		bug(safety, "logs-query-on-404", "without its query", "a secret is not logged [query]"),
@@ -67,8 +68,8 @@ func loggingBugs() []variant {
 func errorBugs() []variant {
 	const failure, bad = errorRules + "/handler-failure", errorRules + "/bad-requests"
 	const complete, envelope = "it gives a complete 5xx response", "the response is JSON with a code and a message"
-	const safe, logged = "the response shows no stack, file path or SQL", "the failure is logged at error level with the id of its request"
-	const blamed, large = "a mistake of the client is not logged as an error", "a body over the limit is refused"
+	const safe, logged = "the response shows no stack, file path or SQL", "the failure is logged at error level with its request's id"
+	const blamed, large = "a client's mistake is not logged as an error", "a body over the limit is refused"
 	return []variant{
 		bug(failure, "no-recover", "closed without an answer", complete),
 		bug(failure, "cut-error", "middle of the body", complete),
@@ -100,6 +101,8 @@ func healthBugs(t *testing.T) []variant {
 	return []variant{
 		bug(endpoints, "health-needs-login", "before authentication", "it answers without credentials [liveness]"),
 		bug(endpoints, "health-needs-login login-page", "gave 302", "it answers without credentials [liveness]"),
+		bug(endpoints, "health-needs-login", "gave 401", "it answers without credentials [liveness]").
+			with(func(c *service.Config) { c.Headers = map[string]string{"X-Tenant-Key": "shop"} }),
 		bug(endpoints, "healthz", "liveness-path=", "it answers without credentials [liveness]"),
 		bug(endpoints, "never-ready", "gave 503", "it answers without credentials [readiness]").with(func(c *service.Config) { c.Dependencies = nil }),
 		bug(endpoints, "slow-health", "do less work", "it answers within a second [liveness]"),
@@ -123,9 +126,11 @@ func healthBugs(t *testing.T) []variant {
 func restBugs() []variant {
 	const problems, creation, pages, openAPI, cors = rest + "/problem-details", rest + "/creation", rest + "/pagination", rest + "/openapi", rest + "/cors"
 	const isProblem, origin, leadsOn = "an error is a problem document ", "an unknown origin gets no access with credentials ", "a page leads to the next"
-	const echoed, assigned, conflict = "the id of a request is echoed ", "a request without an id is given one ", "the same key with another body is refused"
+	const echoed, assigned, conflict = "a request's id is echoed ", "a request without an id is given one ", "the same key with another body is refused"
 	return []variant{
 		bug(problems, "json-errors", "application/problem+json", isProblem+"[*]"),
+		bug(problems, "own-validation-format", "application/json", isProblem+"[invalid body]"),
+		bug(creation, "plain-409", "text/plain", "that refusal is a problem document"),
 		bug(problems, "plain-404", "text/plain", isProblem+"[unknown path]"),
 		bug(problems, "plain-401", "text/plain", isProblem+"[no credentials]"),
 		bug(problems, "html-error", "text/html", isProblem+"[failure]"),

@@ -150,11 +150,16 @@ func (c *Config) credentials() (secrets []string) {
 	return secrets
 }
 
+// isPlain is true of the headers that any client or proxy sends. Any other may be what lets a request in.
+func isPlain(header string) bool {
+	return regexp.MustCompile(`(?i)^(host|accept.*|content-type|user-agent|origin|forwarded|x-forwarded-(for|host|port|proto))$`).MatchString(header)
+}
+
 // header returns what every request starts with.
 func (c *Config) header(withCredentials bool) http.Header {
 	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"rcf"}}
 	for name, value := range c.Headers {
-		if withCredentials || !isCredential(name) {
+		if withCredentials || isPlain(name) {
 			header.Set(name, value)
 		}
 	}

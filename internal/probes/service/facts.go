@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"path/filepath"
 	"regexp"
@@ -24,15 +25,22 @@ func (c *Config) facts(root string) engine.Object {
 	}
 	credentials := slices.DeleteFunc(c.credentials(), func(secret string) bool { return len(secret) < shortestCredential })
 	facts := engine.Object{
-		"routes": engine.AsValue(routes), "credentials": list(credentials), "hasCredentials": c.credentials() != nil,
+		"routes": engine.AsValue(routes), "credentials": list(credentials), "hasCredentials": slices.ContainsFunc(slices.Collect(maps.Keys(c.Headers)), func(name string) bool { return !isPlain(name) }),
 		"dependencies": c.dependencies("", ""), "envFileVariables": list(envFileVariables(root)), "nodeEnv": nil,
 	}
-	_, noPackage := jsondoc.ReadPath(filepath.Join(root, "package.json"))
-	usesNode := regexp.MustCompile(`(^|[\s/\\])(node|np[mx]|pnpm|yarn|tsx|ts-node)(\s|$)`).MatchString(strings.Join(c.Command, " "))
-	if nodeEnv, _ := c.variable("NODE_ENV"); usesNode || noPackage == nil {
-		facts["nodeEnv"] = cmp.Or(nodeEnv, "not set")
+	if nodeEnv := c.nodeEnv(); nodeEnv != "" {
+		facts["nodeEnv"] = nodeEnv
 	}
 	return facts
+}
+
+// nodeEnv describes the variable that decides whether Express shows a stack. It is "" for a service that does not use Node.
+func (c *Config) nodeEnv() string {
+	usesNode := regexp.MustCompile(`(^|[\s/\\])(node|np[mx]|pnpm|yarn|tsx|ts-node|bun)(\s|$)|node_modules|\.[cm]?js\b`).MatchString(strings.Join(c.Command, " "))
+	if value, _ := c.variable("NODE_ENV"); usesNode || c.Env["NODE_ENV"] != "" {
+		return cmp.Or(value, "not set")
+	}
+	return ""
 }
 
 func list(texts []string) engine.Value {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes/engine"
-	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/probes/service/relay"
 	"github.com/rcf/rcf/internal/probes/service/server"
 	"github.com/rcf/rcf/internal/probes/service/wire"
@@ -108,12 +107,4 @@ func (s *scope) greet(ctx context.Context, address string) error {
 		return errors.New("it wants HTTPS")
 	}
 	return reply.Err
-}
-
-// asStop makes a failure to start the service's own, with its last output.
-func asStop(err error) error {
-	if failure, isStart := errors.AsType[*server.StartError](err); isStart {
-		return &engine.Stop{Cause: result.SetUp, Check: "the service did not start", Seen: failure.Reason, Fix: failure.Advice, Stderr: failure.Output}
-	}
-	return err
 }

@@ -145,8 +145,8 @@ func defaultFailures() []string {
 	return []string{
 		"every line is one JSON object", "every line is one JSON object, also after hostile requests",
 		"the response is JSON with a code and a message", "that response is JSON with a code and a message",
-		"the failure is logged at error level with the id of its request", "it answers without credentials [*]",
-		"an error is a problem document [*]", "the id of a request is echoed [*]", "a request without an id is given one [*]",
+		"the failure is logged at error level with its request's id", "it answers without credentials [*]",
+		"an error is a problem document [*]", "a request's id is echoed [*]", "a request without an id is given one [*]",
 		"creating gives 201", "its Location can be read", "an OpenAPI document is served", "a request in progress completes",
 	}
 }
@@ -156,7 +156,7 @@ func TestDefaultExpressAppIsToldWhatToChange(t *testing.T) {
 	config := service.Config{Command: []string{"node", "express-default.js"}, Routes: routes(), Env: map[string]string{"NODE_ENV": "development"}}
 	runProbes(t, withService(t, copyOf(t, nodeServices, shelf...), config)).expect(t, append(defaultFailures(),
 		"a secret is not logged [malformed body]", "the response shows no stack, file path or SQL",
-		"a mistake of the client is not logged as an error", "with its port taken, it exits non-zero",
+		"a client's mistake is not logged as an error", "with its port taken, it exits non-zero",
 	), nil, "NODE_ENV was development")
 }
 

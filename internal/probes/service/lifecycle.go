@@ -72,19 +72,32 @@ func (s *session) start(ctx context.Context, step engine.Step) error {
 	}
 	if p.Process, err = s.service.Start(ctx, options.Options); err != nil {
 		if p.relay == nil {
-			return asStop(err)
+			return s.asStop(err)
 		}
 		p.relay.Close()
 		if failure, isStart := errors.AsType[*server.StartError](err); isStart && s.service.FirstStart() > 0 {
 			return &engine.Skip{Reason: fmt.Sprintf("the service does not start with %s behind a relay, as happens with TLS: %s", p.relayed, failure.Reason)}
 		}
-		return asStop(err)
+		return s.asStop(err)
 	}
 	s.adopt(p)
 	if p.relay != nil {
 		p.facts["dependencies"] = s.config.dependencies(p.relayed, p.relay.Address())
 	}
 	return nil
+}
+
+// asStop makes a failure to start the service's own, with its last output.
+func (s *session) asStop(err error) error {
+	failure, isStart := errors.AsType[*server.StartError](err)
+	if !isStart {
+		return err
+	}
+	// A report shows only the end, and the cause may be further up.
+	for line := range strings.Lines(strings.ToValidUTF8(failure.Output, "\uFFFD")) {
+		s.trial.Record(time.Now(), outputEntry, "output", "", strings.TrimSuffix(line, "\n"))
+	}
+	return &engine.Stop{Check: "the service did not start", Seen: failure.Reason, Fix: failure.Advice, Stderr: failure.Output}
 }
 
 // openRelay returns a relay to a dependency, and the setting that points the service at it.
@@ -125,7 +138,7 @@ func (s *session) process(ctx context.Context) (*instance, error) {
 	if s.current == nil {
 		borrowed, err := s.service.Borrow(ctx)
 		if err != nil {
-			return nil, asStop(err)
+			return nil, s.asStop(err)
 		}
 		earlier, _ := borrowed.Lines()
 		s.adopt(&instance{Process: borrowed, borrowed: true, linesRead: len(earlier)})

@@ -38,6 +38,13 @@ func TestAServiceThatDoesNotStartSaysWhy(t *testing.T) {
 	tryAll(t, variants)
 }
 
+func TestAServiceThatExitsByItselfNeverPasses(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	v := variant{probe: logging + "/log-lines", quirks: "exits-after-a-request"}
+	runProbes(t, v.project(t, buildOrders(t)), v.probe).expect(t, []string{"a request is logged with its id [*]", "overlapping requests keep their ids apart"}, nil, "it has exited")
+}
+
 func TestAFailedStartIsTriedOnceAndShowsItsOutput(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()

@@ -19,6 +19,10 @@ func (a attempt) took() time.Duration { return a.ended.Sub(a.sent) }
 
 func (e *exchange) attempt(ctx context.Context, p *server.Process) attempt {
 	sent := time.Now()
+	// The port of a service that has ended may be another program's by now.
+	if exit := p.Exit(); p.Address == "" || exit != nil && !exit.PortOpen {
+		return attempt{wire.Reply{Err: wire.ErrRefused}, sent, sent}
+	}
 	reply := e.request.Send(ctx, p.Address)
 	return attempt{reply, sent, time.Now()}
 }

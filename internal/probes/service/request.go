@@ -31,6 +31,7 @@ type exchange struct {
 	request wire.Request
 	// taken is set once the service has begun on it, and done once it has ended.
 	taken, done bool
+	wasRefused  bool
 	// skip says why no rule can be judged by it.
 	skip *engine.Skip
 }
@@ -65,8 +66,14 @@ func (s *session) request(ctx context.Context, step engine.Step) error {
 		if err := s.trial.Wait(ctx, func() bool { return e.taken || e.done }); err != nil {
 			return err
 		}
-		if e.skip != nil && step.Arg(0) != "-" {
+		if step.Arg(0) == "-" {
+			continue
+		}
+		if e.skip != nil {
 			return e.skip
+		}
+		if p := s.current; e.wasRefused && p.exit != nil && !p.signalled {
+			return &engine.Stop{Check: "the service exited", Seen: fmt.Sprintf("it had ended (%v) before %s", p.exit.Exit, e.line()), Fix: "fix what its output reports"}
 		}
 	}
 	return nil
@@ -80,11 +87,7 @@ func (s *session) begin(ctx context.Context, e *exchange, inBackground bool) err
 	if p.pending == maxPending {
 		return fmt.Errorf("more than %d requests are open at once", maxPending)
 	}
-	if e.request, err = e.build(&s.config, p.Address); err == nil && p.Exit() != nil {
-		err = &engine.Skip{Reason: "the service had exited before this request"}
-	} else if err == nil && p.Address == "" {
-		err = &engine.Skip{Reason: "the service does not serve its port"}
-	}
+	e.request, err = e.build(&s.config, p.Address)
 	if e.skip, e.done = errors.AsType[*engine.Skip](err); e.done {
 		s.look(p)
 		s.store(e, engine.Object{"headers": engine.Object{}, "summary": e.skip.Reason})
@@ -134,7 +137,7 @@ func (e *exchange) line() string {
 
 func (s *session) finish(p *instance, e *exchange, last attempt) error {
 	reply, sent, ended := last.Reply, last.sent, last.ended
-	e.done, e.skip = true, e.excuse(reply)
+	e.done, e.skip, e.wasRefused = true, e.excuse(reply), errors.Is(reply.Err, wire.ErrRefused)
 	p.pending--
 	p.disturbed = p.disturbed || reply.Err != nil || reply.Status >= http.StatusInternalServerError
 	s.hadTrouble = s.hadTrouble || e.Route != "fails" && reply.Status == http.StatusInternalServerError

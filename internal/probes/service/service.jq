@@ -24,9 +24,15 @@ def sent($name; verdict):
   | if . == null then unjudged("the request was not sent") elif .unjudged then excused else verdict end;
 
 # The same, but a request without a complete answer fails.
-def answered($name; verdict): sent($name; if .error then failed(.summary) else verdict end);
+def answered($name; verdict): sent($name;
+  if .error == null then verdict
+  elif $state.service.exit and $state.service.signalledAt == null then failed(.summary) | advise("keep the service running: it has exited")
+  else failed(.summary) | advise("give every request a complete answer") end);
 
 def succeeded: .error == null and .status != null and .status >= 200 and .status < 300;
+
+# For given: the last request must have worked.
+def routeWorks: $state.response | succeeded // unjudged(.summary; "name a route that answers 200 in rcf/probes.json");
 
 def header($name): .headers[$name | ascii_downcase];
 

@@ -69,7 +69,11 @@ type instance struct {
 }
 
 func (s *scope) Open(ctx context.Context, trial *engine.Trial) (engine.Session, error) {
-	trial.Judged(Name, result.Subject{Command: s.config.Command})
+	subject := result.Subject{Command: s.config.Command}
+	if nodeEnv, usesNode := s.facts["nodeEnv"].(string); usesNode {
+		subject.Name = "Node, with NODE_ENV " + nodeEnv
+	}
+	trial.Judged(Name, subject)
 	opened := &session{scope: s, trial: trial, nonce: randomHex(), responses: engine.Object{}, ended: map[string]chan struct{}{}}
 	opened.calls, opened.endCalls = context.WithCancel(ctx)
 	return opened, nil

@@ -15,4 +15,4 @@ def showsNoDependency:
     | .telltales[] | select(.pattern as $pattern | $text | test($pattern))
     | "the \(.what) of \($variable) is shown: \($response.summary)"
   ]
-  | ensure(. == []; .[0]; "answer with only the name and state of each dependency, and keep the error of the driver in the log");
+  | ensure(. == []; .[0]; "answer with only the name and state of each dependency, and keep the driver's error in the log");

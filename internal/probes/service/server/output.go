@@ -12,10 +12,11 @@ import (
 
 // Limits on the output that is kept from one process.
 const (
-	maxLineBytes   = 1 << 20
-	maxOutputBytes = 4 << 20
-	maxLines       = 10000
-	tailLines      = 20
+	maxLineBytes     = 1 << 20
+	maxOutputBytes   = 4 << 20
+	maxLines         = 10000
+	maxTailLineBytes = 16 << 10
+	tailLines        = 200
 )
 
 // A Line is one line of a process's output, without its line ending.
@@ -59,7 +60,7 @@ func (o *output) read(stream string, r io.Reader, launcher *launcherLines, chang
 func (o *output) add(line Line, tooLong bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], line.Text)
+	o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], strings.Clone(line.Text[:min(len(line.Text), maxTailLineBytes)]))
 	if tooLong || len(o.lines) == maxLines || o.bytes+len(line.Text) > maxOutputBytes {
 		wasCut := o.cut
 		o.cut = true

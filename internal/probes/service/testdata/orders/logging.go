@@ -112,6 +112,10 @@ func observe(next http.Handler) http.Handler {
 				fail(w, r, id, cause)
 			}
 			logRequest(r, id, w.status)
+			if has("exits-after-a-request") {
+				http.NewResponseController(w).Flush()
+				os.Exit(0)
+			}
 		}()
 		allowOrigin(w, r)
 		next.ServeHTTP(w, r)
@@ -150,6 +154,9 @@ func fail(w http.ResponseWriter, r *http.Request, id string, cause any) {
 	line := fields{"requestId": id, "error": fmt.Sprint(cause), "stack": string(debug.Stack())}
 	if has("error-without-id") {
 		delete(line, "requestId")
+	}
+	if has("logs-headers-on-error") {
+		line["headers"] = r.Header
 	}
 	if has("prints-stack") {
 		debug.PrintStack()

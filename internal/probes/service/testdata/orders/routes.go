@@ -44,7 +44,7 @@ func routes() http.Handler {
 
 func isAuthorised(w http.ResponseWriter, r *http.Request) bool {
 	switch {
-	case r.Header.Get("Authorization") == "Bearer "+os.Getenv("API_TOKEN"):
+	case r.Header.Get("X-Tenant-Key") != "", r.Header.Get("Authorization") == "Bearer "+os.Getenv("API_TOKEN"):
 		return true
 	case has("login-page"):
 		http.Redirect(w, r, "/login", http.StatusFound)
@@ -142,7 +142,7 @@ func list(w http.ResponseWriter, r *http.Request) {
 	defer storing.Unlock()
 	limit, _ := strconv.Atoi(cmp.Or(r.FormValue(choose("limit", "per-page", "per_page")), "20"))
 	after, _ := strconv.Atoi(r.FormValue(choose("after", "ignores-cursor", "unused")))
-	if has("refuses-limit") && limit > 100 {
+	if has("refuses-limit") && limit > 100 || limit < 1 {
 		problem(w, r, http.StatusBadRequest, "")
 		return
 	}
@@ -202,6 +202,8 @@ func readOrder(w http.ResponseWriter, r *http.Request) (wanted order, ok bool) {
 			break
 		}
 		problem(w, r, http.StatusBadRequest, "")
+	case wanted.SKU == "" && has("own-validation-format"):
+		respond(w, http.StatusUnprocessableEntity, fields{"errors": []string{"sku is required"}})
 	case wanted.SKU == "" || has("one-sku") && wanted.SKU != "a":
 		problem(w, r, http.StatusUnprocessableEntity, "")
 	default:
@@ -228,6 +230,10 @@ func create(w http.ResponseWriter, r *http.Request) {
 		}
 		placed = order{len(orders) + 1, wanted.SKU}
 		orders, byKey[key] = append(orders, placed), placed
+	}
+	if placed.SKU != wanted.SKU && has("plain-409") {
+		http.Error(w, "Conflict", http.StatusConflict)
+		return
 	}
 	if placed.SKU != wanted.SKU && !has("replays-any-body") {
 		problem(w, r, http.StatusConflict, "")
