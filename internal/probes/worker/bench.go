@@ -192,8 +192,10 @@ func (b *bench) start(c *command, mode launchMode, expected []job) error {
 	switch {
 	case err != nil || isReady():
 		return err
+	case ready && b.child.Exit().Err() != nil:
+		return b.failure("the worker did not start", "it ended with "+b.child.Exit().Error(), "fix what its output shows; variables that it needs go in worker.env")
 	case ready:
-		return b.failure("the worker did not start", "it ended with "+b.child.Exit().Error(), b.kit.Advice["start"])
+		return b.failure("the worker did not start", "it ended before it took a job", b.kit.Advice["start"])
 	}
 	return b.failure("the worker did not start", fmt.Sprintf("the kit saw no %s worker within %s", b.kit.Name, b.startTimeout()),
 		b.kit.Advice["start"]+"; if it is only slow, raise worker.startTimeoutMs")

@@ -201,9 +201,10 @@ func (b *bench) drillStop(c *command, s survey) (found findings, err error) {
 		viaCommand := isFresh && b.workerWith(b.child.PID()) == nil
 		runs, err := round(batch, viaCommand)
 		// The wrapper may have cut the jobs short, so the worker gets a signal of its own.
-		if err == nil && viaCommand && found.shutdown.PassesSignal && !all(runs, hasFinished) {
+		if err == nil && viaCommand && !all(runs, hasFinished) {
+			found.shutdown.StopsTaking = true
 			runs, err = round(batch, false)
-			found.shutdown.PassesSignal = !all(runs, hasFinished)
+			found.shutdown.PassesSignal = found.shutdown.PassesSignal && !all(runs, hasFinished)
 		}
 		for _, r := range runs {
 			found.add(r.job.Name, "stop", r.observation)
@@ -243,7 +244,7 @@ func (b *bench) terminate(runs []*run, viaCommand bool, seen *shutdown) error {
 		}
 		r.release()
 	}
-	if _, err := b.await(drainTime, func() bool { return all(runs, func(r *run) bool { return r.done || r.worker.gone }) }); err != nil {
+	if _, err := b.await(patience, func() bool { return all(runs, func(r *run) bool { return r.done || r.worker.gone }) }); err != nil {
 		return err
 	}
 	for _, r := range runs {

@@ -143,8 +143,10 @@ const (
 
 type outcome string
 
-// How a run ends. A kit also reports "completed", "failed" and "lost".
+// How a run ends. A kit also reports "completed" and "failed".
 const (
+	lost        outcome = "lost"
+	stranded    outcome = "stranded"
 	unsent      outcome = "unsent"
 	disturbed   outcome = "disturbed"
 	endless     outcome = "endless"
@@ -156,20 +158,25 @@ const (
 	interrupted outcome = "interrupted"
 )
 
+// An obstacle says why a run shows nothing, and whether a sample input or an allowed address might help.
+type obstacle struct {
+	Unjudged     string `json:"unjudged,omitzero"`
+	NeedsSample  bool   `json:"needsSample,omitzero"`
+	NeedsNetwork bool   `json:"needsNetwork,omitzero"`
+}
+
 // An observation is what happened to one run of a job.
 type observation struct {
-	// Unjudged says why the run shows nothing. NeedsSample is set if a sample input might help.
-	Unjudged    string    `json:"unjudged,omitzero"`
-	NeedsSample bool      `json:"needsSample,omitzero"`
-	Outcome     outcome   `json:"outcome,omitzero"`
-	Attempts    int       `json:"attempts"`
-	DelaysMs    []float64 `json:"delaysMs"`
-	Error       string    `json:"error,omitzero"`
-	Advice      string    `json:"advice,omitzero"`
-	Denials     int       `json:"denials"`
-	Kept        bool      `json:"kept"`
-	KeptMs      float64   `json:"keptMs,omitzero"`
-	LimitMs     float64   `json:"limitMs,omitzero"`
+	obstacle
+	Outcome  outcome   `json:"outcome,omitzero"`
+	Attempts int       `json:"attempts"`
+	DelaysMs []float64 `json:"delaysMs"`
+	Error    string    `json:"error,omitzero"`
+	Advice   string    `json:"advice,omitzero"`
+	Denials  int       `json:"denials"`
+	Kept     bool      `json:"kept"`
+	KeptMs   float64   `json:"keptMs,omitzero"`
+	LimitMs  float64   `json:"limitMs,omitzero"`
 	// Inferred is set if the outcome follows from the job's settings, and was not seen for this job.
 	Inferred bool `json:"inferred,omitzero"`
 	// Traced is set if the input had a value to look for in the output, and Printed is the line that showed it.

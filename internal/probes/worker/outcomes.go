@@ -148,11 +148,8 @@ func (o *outcomeDrill) survey() (survey, error) {
 			err = o.noteCommonValues()
 		}
 		for _, r := range runs {
-			if err == nil && r.NeedsSample && o.Jobs[r.job.Name].Sample != nil {
+			if err == nil && (r.NeedsSample || r.NeedsNetwork) && o.Jobs[r.job.Name].Sample != nil {
 				r, err = o.runSample(r.job, succeed)
-			}
-			if denied := o.denied(); r.Unjudged != "" && denied != "" {
-				r.Unjudged += " (rcf denied the worker " + denied + ")"
 			}
 			reach[r.job.Name] = *r
 		}

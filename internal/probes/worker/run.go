@@ -192,15 +192,15 @@ func (r *run) progress(m message) action {
 	r.Error, r.Denials = r.generalise(m.Error), r.Denials+m.Denials
 	switch {
 	case m.Outcome == unsent:
-		r.NeedsSample = !r.useSample
-		r.giveUp("it could not be enqueued: " + r.Error)
+		r.notReached("it could not be enqueued")
 	case r.Attempts <= len(r.DelaysMs) && r.action != hold || r.Attempts == 0:
-		r.NeedsSample = !r.useSample
-		r.giveUp(strings.TrimSuffix("a decorator or hook stopped it before its body: "+r.Error, ": "))
+		r.notReached("a decorator or hook stopped it before its body")
 	case r.action == hang:
 		r.end(timedOut)
 	case r.released:
 		r.end(finished)
+	case r.action == hold && m.Outcome != lost && m.Outcome != stranded && (m.Kind == "ended" || len(r.DelaysMs) > 0):
+		r.giveUp("it was delivered again, but a decorator or hook stopped it before its body, as a lock would")
 	case m.Outcome == disturbed:
 		r.giveUp("code around its body failed on a denied connection, which changed what happened next: " + r.Error)
 	case m.Kind == "ended":
@@ -210,6 +210,12 @@ func (r *run) progress(m message) action {
 		return r.retry(m)
 	}
 	return drop
+}
+
+func (r *run) notReached(why string) {
+	r.NeedsNetwork = r.Denials > 0 || strings.Contains(r.Error, "rcf denied")
+	r.NeedsSample = !r.useSample && !r.NeedsNetwork
+	r.giveUp(strings.TrimSuffix(why+": "+r.Error, ": "))
 }
 
 func (r *run) limit(m message) {

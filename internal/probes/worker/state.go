@@ -24,10 +24,9 @@ type state struct {
 
 type judgedJob struct {
 	job
-	// Unjudged says why no drill can reach the job.
-	Unjudged    string                 `json:"unjudged,omitzero"`
-	NeedsSample bool                   `json:"needsSample,omitzero"`
-	Runs        map[string]observation `json:"runs"`
+	// obstacle keeps every drill from reaching the job.
+	obstacle
+	Runs map[string]observation `json:"runs"`
 }
 
 type judgedSchedule struct {
@@ -53,9 +52,9 @@ func (a *app) describe(surveys []survey, found []findings) (state, error) {
 		merged.Commands = append(merged.Commands, judgedCommand{a.commands[i].line, found[i].shutdown})
 		schedules, hasScheduler = append(schedules, s.schedules...), hasScheduler || s.isScheduler
 		for _, j := range s.jobs {
-			reach := s.reach[j.Name]
-			j.Group = ""
-			listed[j.Name] = append(listed[j.Name], judgedJob{j, cmp.Or(j.Hidden["all"], j.Untaken, reach.Unjudged), reach.NeedsSample, found[i].runs[j.Name]})
+			inTheWay := s.reach[j.Name].obstacle
+			j.Group, inTheWay.Unjudged = "", cmp.Or(j.Hidden["all"], j.Untaken, inTheWay.Unjudged)
+			listed[j.Name] = append(listed[j.Name], judgedJob{j, inTheWay, found[i].runs[j.Name]})
 		}
 	}
 	names := slices.Sorted(maps.Keys(listed))

@@ -14,12 +14,21 @@ const RETRY_OPTIONS = /\b(attempts|backoff|removeOnFail)\b|\.\.\./;
  * @typedef {{place: string, file: string, queue?: string, name?: string, setsOptions: boolean}} Site
  */
 
+/** @param {string} folder */
+function entriesOf(folder) {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return []; // a database's folder may belong to another user
+  }
+}
+
 /**
  * @param {string} folder
  * @returns {Generator<string>}
  */
 function* sourceFiles(folder) {
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+  for (const entry of entriesOf(folder)) {
     if (SKIPPED.test(entry.name)) continue;
     const file = path.join(folder, entry.name);
     if (entry.isDirectory()) yield* sourceFiles(file);

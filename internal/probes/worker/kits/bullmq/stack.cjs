@@ -174,7 +174,8 @@ async function reportFailure(job, error) {
   const { age } = Object(job.opts.removeOnFail ?? job.queue.opts.removeOnFail);
   const kept = await job.isFailed().catch(() => false);
   const denials = deliveries.get(job)?.watch?.connections;
-  await tell('ended', { run: job.id, outcome: 'failed', error: describe(error), kept, keptMs: age * 1000 || undefined, denials });
+  const outcome = settings.recover.includes(job.id) ? 'lost' : 'failed';
+  await tell('ended', { run: job.id, outcome, error: describe(error), kept, keptMs: age * 1000 || undefined, denials });
 }
 
 /**

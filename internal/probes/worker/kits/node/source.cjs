@@ -75,14 +75,15 @@ class Handler {
     }
   }
 
-  /** @param {(node: Node) => boolean} holds */
+  /** @param {(node: Node, code: Code) => boolean} holds */
   #has(holds) {
-    return this.reached.some((code) => [...walk(code.tree)].some(holds));
+    return this.reached.some((code) => [...walk(code.tree)].some((node) => holds(node, code)));
   }
 
   /** Whether it sets a timer that is more than a pause. */
   hasTimer() {
-    return this.#has((node) => {
+    return this.#has((node, code) => {
+      if (node.type === 'Identifier' || node.type === 'MemberExpression') return code.resolve(node).some(hasTimeoutSetting);
       if (node.type === 'Property') return /timeout|deadline/i.test(keyOf(node) ?? '');
       if (!isCall(node)) return false;
       const name = nameOf(node.callee);
@@ -142,7 +143,8 @@ class Handler {
       } else if (isCall(node)) {
         /** @type {Taint[]} */
         const args = node.arguments.map((/** @type {Node} */ arg) => taintOf(arg, taints));
-        if (args.some((taint) => taint === 'data' || taint === 'job') && this.#prints(code, node.callee)) {
+        const shownAt = args.findIndex((taint) => taint === 'data' || taint === 'job');
+        if (shownAt >= 0 && this.#prints(code, node.callee, shownAt === 0 && node.arguments[0].type !== 'ObjectExpression')) {
           this.logsInput ||= `${code.place} passes the job's data to ${nameOf(node.callee.object)}.${nameOf(node.callee)}`;
         }
         if (args.some(Boolean)) for (const callee of aliases.get(node.callee.name) ?? this.#functions(code, node.callee)) this.#trace(callee, args);
@@ -154,15 +156,16 @@ class Handler {
   /**
    * @param {Code} code
    * @param {Node} callee
+   * @param {boolean} isMessage whether the input is in the message, and not in the fields
    */
-  #prints(code, callee) {
+  #prints(code, callee, isMessage) {
     if (callee.type !== 'MemberExpression') return false;
     const [holder, method] = [nameOf(callee.object), nameOf(callee)];
     if (holder === 'console') return LEVELS.test(method) || method === 'debug';
     if (holder === 'stdout' || holder === 'stderr') return method === 'write';
     const logger = Object(code.resolve(callee.object)[0]);
-    // This is pino. Other loggers may print only the message, and drop the fields.
-    return LEVELS.test(method) && !this.mayRedact && 'levelVal' in logger && logger.isLevelEnabled(method);
+    // pino, which has levelVal, prints every field. winston's format may drop them.
+    return LEVELS.test(method) && !this.mayRedact && (isMessage || 'levelVal' in logger) && Boolean(logger.isLevelEnabled?.(method));
   }
 
   /**
@@ -192,6 +195,16 @@ class Handler {
       if (holdsHandlers || !holder) note(holder instanceof Map ? [...holder.keys()] : Object.keys(Object(holder)), !hasFallback);
     }
   }
+}
+
+/**
+ * Whether a value is a client that was made with a time limit, or the options for one.
+ * @param {unknown} value
+ */
+function hasTimeoutSetting(value) {
+  const holders = [value, ...['defaults', 'options', 'config', '_api'].flatMap((key) => membersOf(value, key))];
+  const keys = ['timeout', 'timeoutMs', 'requestTimeout', 'socketTimeout', 'query_timeout', 'statement_timeout'];
+  return holders.some((holder) => keys.flatMap((key) => membersOf(holder, key)).some((limit) => typeof limit === 'number' && limit > 0));
 }
 
 /** @param {Node} callback */

@@ -27,11 +27,11 @@ def install() -> None:
     when_imported("redis.connection")(redirect_redis)
     when_imported("redis.asyncio.connection")(redirect_async_redis)
     when_imported("logging")(redirect_log_files)
+    when_imported("psycopg2")(guard_psycopg2)
+    when_imported("psycopg")(guard_psycopg)
+    when_imported("MySQLdb.connections")(guard_mysqlclient)
     if not settings["isolated"]:
         when_imported(*UNGUARDED)(refuse_unguarded)
-        when_imported("psycopg2")(guard_psycopg2)
-        when_imported("psycopg")(guard_psycopg)
-        when_imported("MySQLdb.connections")(guard_mysqlclient)
 
     @around(os, "execve")
     def _(execve: Callable[..., None], path: str, argv: Sequence[str], env: Mapping[str, str]) -> None:
@@ -177,8 +177,9 @@ def check_postgres(parameters: Mapping[str, object]) -> None:
         for port in (value("port") or "5432").split(","):
             if host and not host.startswith("/"):
                 check_address(host, port)
-            else:
-                check_path(f"{host or '/tmp'}/.s.PGSQL.{port}")
+            elif host or not any(path.endswith(f"/.s.PGSQL.{port}") for path in settings["allow"]):
+                # With no host, the folder is the one that libpq was built with.
+                check_path(f"{host or '/var/run/postgresql'}/.s.PGSQL.{port}")
 
 
 def guard_psycopg2(module: ModuleType) -> None:

@@ -86,17 +86,23 @@ def with_helpers(functions: Iterable[object], owner: object) -> list[Source]:
     """Returns the functions' source, and that of the app's own functions that they call."""
     found = [source for function in functions if (source := Source.of(function, owner))]
     seen = {source.function for source in found}
+    # An app may be installed as a package. A wrapper has the module of the function that it wraps.
+    packages = {package_of(source.function) for source in found}
     for source in found:
         for call in source.calls():
             callee = source.resolve(call.func)
             while isinstance(callee, FunctionType) and callee not in seen and len(found) < 200:
                 seen.add(callee)
                 # A library's decorator on a helper may be what retries it.
-                is_relevant = is_app_file(callee.__code__.co_filename) or is_app_file(innermost_file(callee))
+                is_relevant = is_app_file(innermost_file(callee)) or package_of(callee) in packages
                 if is_relevant and (helper := Source.of(callee, owner)):
                     found.append(helper)
                 callee = inner_function(callee)
     return found
+
+
+def package_of(function: FunctionType) -> str:
+    return str(function.__module__).partition(".")[0]
 
 
 def innermost_file(function: FunctionType) -> str:
@@ -111,11 +117,19 @@ def find_retry(sources: list[Source]) -> str:
         for node in source.nodes():
             if isinstance(node, ast.Call) and RETRY.search(last_name(node.func)):
                 return source.place(node)
+            if isinstance(node, ast.Call) and source.owner and hands_on_self(source, node):
+                return source.place(node)
             if isinstance(node, ast.ExceptHandler) and calls_any(node, "apply_async", "delay", "enqueue_in", "enqueue"):
                 return source.place(node)
             if isinstance(node, (ast.For, ast.While)) and repeats_until_success(node):
                 return source.place(node)
     return ""
+
+
+def hands_on_self(source: Source, call: ast.Call) -> bool:
+    """Code that gets the task and cannot be found, such as a function imported in the body, may retry it."""
+    is_unknown = isinstance(call.func, ast.Name) and source.resolve(call.func) is None
+    return is_unknown and any(last_name(arg) == "self" for arg in call.args)
 
 
 def calls_any(tree: ast.AST, *names: str) -> bool:

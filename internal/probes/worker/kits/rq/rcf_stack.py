@@ -127,7 +127,8 @@ def watch_worker(module: ModuleType) -> None:
             delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
             is_kept = job.id in job.failed_job_registry and job.failure_ttl != 0
             error = delivery.error or str(kwargs.get("exc_string", "")).strip().rpartition("\n")[2]
-            delivery.report_end("failed", error=error, kept=is_kept, keptMs=max(job.failure_ttl or 0, 0) * 1000)
+            outcome = "failed" if rcf_body.current() else "lost"  # without a delivery, the work horse has died
+            delivery.report_end(outcome, error=error, kept=is_kept, keptMs=max(job.failure_ttl or 0, 0) * 1000)
 
 
 def has_other_scheduler(queue: str) -> bool:
