@@ -39,7 +39,7 @@ func newInitCommand(env *ui.Env) *cobra.Command {
 			completions = append(completions, cobra.CompletionWithDesc(name, "the project's own worker, with --worker"))
 		}
 	}
-	known := "with --worker COMMAND, the stacks are " + strings.Join(kits.Names(), ", ") + "; for an adapter they are " + strings.Join(adapters, ", ")
+	known := "with --worker COMMAND, the stacks are " + strings.Join(kits.Names(), ", ") + "; for an adapter they are " + strings.Join(adapters, ", ") + "; for an HTTP service, use service"
 	cmd := &cobra.Command{
 		Use:   "init [STACK]",
 		Short: "Point the probes at this project's code",
@@ -51,7 +51,9 @@ You write no code. Stacks:` + kitTable.String() + `
 
 Without it, rcf writes an adapter under rcf/, with starter job code so that it runs right away.
 Connect it to your own code at the places marked ADAPT. Existing files are never overwritten.
-Stacks:` + adapterTable.String(),
+Stacks:` + adapterTable.String() + `
+
+For an HTTP service, see rcf probe init service --help.`,
 		Example: `  rcf probe init
   rcf probe init celery --worker 'celery -A shop worker'
   rcf probe init bullmq --worker 'node main.mjs' --time-zone Europe/Berlin

@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/cli/ui"
+	"github.com/rcf/rcf/internal/probes/service"
 	"github.com/rcf/rcf/internal/probes/setup"
 	"github.com/rcf/rcf/internal/probes/worker"
 	"github.com/rcf/rcf/internal/probes/worker/kits"
@@ -67,28 +67,28 @@ type proposalJSON struct {
 }
 
 // proposeWorkers returns the probe init line for each worker that the repository seems to have.
-func proposeWorkers(env *ui.Env) ([]proposalJSON, error) {
-	ws, err := env.WorkspaceOrNew()
-	if err != nil {
-		return nil, err
-	}
-	var found []proposalJSON
-	for _, proposal := range setup.ProposeWorkers(os.DirFS(ws.Root)) {
+func proposeWorkers(env *ui.Env, root string) (found []proposalJSON) {
+	for _, proposal := range setup.ProposeWorkers(os.DirFS(root)) {
 		words := []string{"probe", "init", proposal.Stack}
 		for _, command := range proposal.Commands {
 			words = append(words, "--worker", command)
 		}
 		found = append(found, proposalJSON{proposal, env.Command(words...)})
 	}
-	return found, nil
+	return found
 }
 
 // runPropose is probe init with no arguments. It writes nothing.
 func runPropose(env *ui.Env, known string) error {
-	proposals, err := proposeWorkers(env)
-	switch {
-	case err != nil:
+	ws, err := env.WorkspaceOrNew()
+	if err != nil {
 		return err
+	}
+	proposals := proposeWorkers(env, ws.Root)
+	if source := setup.ProposeService(os.DirFS(ws.Root)); source != "" {
+		proposals = append(proposals, proposalJSON{setup.Proposal{Stack: service.Name, Source: source}, env.Command("probe", "init", service.Name)})
+	}
+	switch {
 	case len(proposals) == 0:
 		return ui.Usagef("package.json, pyproject.toml, requirements.txt and Procfile show no worker that rcf knows, so name a stack; %s", known)
 	case env.JSON:
@@ -99,9 +99,12 @@ func runPropose(env *ui.Env, known string) error {
 		return nil
 	}
 	for _, proposal := range proposals {
-		if proposal.Source == "" {
+		switch {
+		case proposal.Stack == service.Name:
+			env.Stdout.Linef("If this project is an HTTP service (see %s), the service blueprints can check it:", proposal.Source)
+		case proposal.Source == "":
 			env.Stdout.Linef("This project uses %s, but rcf did not find its worker. Put your own command in this line:", proposal.Stack)
-		} else {
+		default:
 			env.Stdout.Linef("This project has a %s worker (see %s). If this is how production starts it, run:", proposal.Stack, proposal.Source)
 		}
 		env.Stdout.Linef("  %s", proposal.Command)
@@ -112,8 +115,12 @@ func runPropose(env *ui.Env, known string) error {
 // needsWorker is the error for a stack that has a kit and no adapter.
 func needsWorker(env *ui.Env, stack string) error {
 	line := env.Command("probe", "init", stack, "--worker", "COMMAND")
-	proposals, _ := proposeWorkers(env) // the general line will do
-	if at := slices.IndexFunc(proposals, func(p proposalJSON) bool { return strings.EqualFold(p.Stack, stack) }); at >= 0 {
+	ws, err := env.WorkspaceOrNew()
+	if err != nil {
+		return err
+	}
+	proposals := proposeWorkers(env, ws.Root)
+	if at := slices.IndexFunc(proposals, func(p proposalJSON) bool { return p.Stack == stack }); at >= 0 {
 		line = proposals[at].Command
 	}
 	return ui.Usagef("%s needs the worker's command, as in: %s", stack, line)

@@ -111,8 +111,8 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 	alike := p.run.alike(family)
 	skip := Skip{"the project has no " + family.Noun, "rcf probe init " + family.Setup}
 	otherWay := slices.ContainsFunc(alike, p.hasSubject)
-	if p.judgesReference(alike) {
-		return // the report already says that none of the project's code was judged
+	if p.fitsReference(alike) {
+		return // the project runs on the reference, or the report already says that its code was not judged
 	}
 	p.passOver(part.lines, "", skip, otherWay)
 	if otherWay || slices.Contains(p.report.Missing, family.missing()) {
@@ -130,11 +130,11 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 	}
 }
 
-// judgesReference reports whether another part of the script runs on the reference of one of these families.
-func (p *playing) judgesReference(families []*Family) bool {
+// fitsReference reports whether another part of the script runs on one of these families, whose reference could stand in.
+func (p *playing) fitsReference(families []*Family) bool {
 	return slices.ContainsFunc(families, func(f *Family) bool {
 		uses := func(other *part) bool { return slices.Contains(other.families, f) }
-		return p.hasSubject(f) && p.run.options.Settings[f.Name] == nil && slices.ContainsFunc(p.Script.parts, uses)
+		return p.MayUseReference && f.Reference != nil && p.hasSubject(f) && slices.ContainsFunc(p.Script.parts, uses)
 	})
 }
 

@@ -31,11 +31,11 @@ type Proposal struct {
 
 // ProposeWorkers looks for the stacks that a repository depends on, and for the commands of their workers.
 func ProposeWorkers(files fs.FS) []Proposal {
-	var manifests string
+	var manifests strings.Builder
 	for _, pattern := range []string{"package.json", "pyproject.toml", "Pipfile", "setup.cfg", "setup.py", "requirements*.txt", "requirements*.in", "requirements/*"} {
 		names, _ := fs.Glob(files, pattern) // the patterns are valid
 		for _, name := range names {
-			manifests += "\n" + regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(textOf(files, name), "")
+			manifests.WriteString("\n" + regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(textOf(files, name), ""))
 		}
 	}
 	var proposals []Proposal
@@ -44,7 +44,7 @@ func ProposeWorkers(files fs.FS) []Proposal {
 		proposal := fromProcfile(files, kit)
 		// A Procfile that runs the stack's own program needs no other evidence.
 		isNamed := proposal.Commands != nil && strings.Contains(proposal.Commands[0], kit.Package)
-		if !isNamed && !regexp.MustCompile(`(?im)(^|[\s"'/-])`+kit.Package+`($|[\s"'\[=<>~!;,_-])`).MatchString(manifests) {
+		if !isNamed && !regexp.MustCompile(`(?im)(^|[\s"'/-])`+kit.Package+`($|[\s"'\[=<>~!;,_-])`).MatchString(manifests.String()) {
 			continue
 		}
 		for _, propose := range []func(fs.FS, *kits.Kit) Proposal{fromPackageScripts, fromSource} {

@@ -199,3 +199,19 @@ func TestExamplesPass(t *testing.T) {
 		})
 	}
 }
+
+// A kit in the project needs no rebuild of rcf. This one is a copy of the kit for RQ.
+func TestKitInTheProjectAndWaiver(t *testing.T) {
+	t.Parallel()
+	files := example(t, "rq")
+	for name, text := range testenv.ReadTree(t, "kits/rq") {
+		files["rcf/kit/"+name] = text
+	}
+	files["shop/jobs.py"] = strings.Replace(files["shop/jobs.py"], ", retry=Retry(max=2, interval=[600, 3600])", "", 1)
+	files["rcf/probes.json"] = `{"worker": {"stack": "./rcf/kit", "commands": ["rq worker mail default --with-scheduler"]},
+		"waivers": [{"probe": "jobs-background/retry-and-fail", "target": "shop.jobs.build_report", "reason": "It runs again tomorrow."}]}`
+	report := reportsOf(t, newProject(t, "rq", files).Command("probe", "run", "--json", "jobs-background/retry-and-fail"))[0]
+	if report.Verdict != result.Warn {
+		t.Errorf("the verdict is %s:\n%s", report.Verdict, probetest.Failures(report))
+	}
+}

@@ -143,7 +143,7 @@ func (b *bench) drillCrash(c *command, s survey) (found findings, err error) {
 		b.end(0)
 		mode := launchMode{Slots: len(batch)}
 		for _, r := range runs {
-			mode.Recover = append(mode.Recover, r.id)
+			mode.Recover, r.killed = append(mode.Recover, r.id), true
 		}
 		if err := b.start(c, mode, s.drillable()); err != nil {
 			return err
@@ -165,7 +165,7 @@ func (b *bench) killChildren(runs []*run, found *findings) error {
 	var killed []*run
 	for _, r := range runs {
 		if r.held != nil && r.pid != r.worker.PID {
-			pids, killed = append(pids, r.pid), append(killed, r)
+			pids, killed, r.killed = append(pids, r.pid), append(killed, r), true
 		} else {
 			r.release()
 		}

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes/engine"
@@ -65,6 +66,10 @@ func begin(ctx context.Context, run *engine.Run, setting jsondoc.Raw) (engine.Sc
 	for name, value := range settings.Env {
 		run.Secrets.AddEnvironment(name + "=" + value)
 	}
+	for _, line := range slices.Concat(settings.Commands, settings.Producers) {
+		words, _ := shellquote.Split(line) // a line that is not valid is refused below
+		run.Secrets.AddCommand(words)
+	}
 	run.Secrets.AddEnvironment(BrokerVariable + "=" + settings.Broker)
 	a, err := newApp(ctx, run.Root, settings)
 	if err != nil {
@@ -81,7 +86,11 @@ func sweep(_ context.Context, _ *engine.Run, _ jsondoc.Raw, folder string) {
 
 func (s *scope) Open(_ context.Context, trial *engine.Trial) (engine.Session, error) {
 	s.noting.Do(func() { s.forget = trial.Note(Name, filepath.Base(s.scratch)) })
-	trial.Judged(Name, result.Subject{Name: s.kit.Name + " worker", Command: s.Commands})
+	subject := result.Subject{Name: strings.Join(s.Commands, "; ")}
+	if words := strings.Fields(subject.Name); shellquote.Join(words...) == subject.Name {
+		subject.Command = words
+	}
+	trial.Judged(Name, subject)
 	return &session{app: s.app, found: make([]findings, len(s.commands))}, nil
 }
 

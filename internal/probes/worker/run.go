@@ -34,6 +34,7 @@ type run struct {
 	pid      int
 	worker   *process
 	released bool
+	killed   bool
 }
 
 func (r *run) end(how outcome) {
@@ -79,11 +80,10 @@ func (b *bench) follow(runs []*run, arrived func(*run) bool) error {
 	}
 	for b.lastNews = time.Now(); time.Since(b.lastNews) < patience; {
 		over, err := b.await(patience-time.Since(b.lastNews), func() bool { return all(runs, arrived) || isLost() })
-		if err != nil {
+		if err != nil || all(runs, arrived) {
 			return err
-		} else if over && all(runs, arrived) {
-			return nil
-		} else if over {
+		}
+		if over {
 			return b.failure("the worker exited while it had jobs", "it must keep running when a job succeeds, fails or hangs", "")
 		}
 	}
@@ -199,7 +199,7 @@ func (r *run) progress(m message) action {
 		r.end(timedOut)
 	case r.released:
 		r.end(finished)
-	case r.action == hold && m.Outcome != lost && m.Outcome != stranded && (m.Kind == "ended" || len(r.DelaysMs) > 0):
+	case r.killed && m.Outcome != lost && m.Outcome != stranded && (m.Kind == "ended" || len(r.DelaysMs) > 0):
 		r.giveUp("it was delivered again, but a decorator or hook stopped it before its body, as a lock would")
 	case m.Outcome == disturbed:
 		r.giveUp("code around its body failed on a denied connection, which changed what happened next: " + r.Error)

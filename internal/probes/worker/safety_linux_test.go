@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -57,11 +58,8 @@ process.on('SIGTERM', () => worker.close());
 func projectWith(t *testing.T, stack, command, settings string, more testenv.Tree) probetest.Project {
 	t.Helper()
 	files := testenv.Tree{"rcf/probes.json": fmt.Sprintf(`{"worker": {"stack": %q, "commands": [%q]%s}}`, stack, command, settings)}
-	for _, tree := range []testenv.Tree{apps[stack], more} {
-		for name, text := range tree {
-			files[name] = text
-		}
-	}
+	maps.Copy(files, apps[stack])
+	maps.Copy(files, more)
 	return newProject(t, stack, files)
 }
 
@@ -75,10 +73,11 @@ func runProbe(t *testing.T, p probetest.Project, probe string, env ...string) *r
 // expect checks that a worker started, or else that its failure has this text.
 func expect(t *testing.T, report *result.Report, failure string) {
 	t.Helper()
-	text := probetest.Failures(report)
+	lines := []string{probetest.Failures(report)}
 	for _, r := range report.Results {
-		text += r.Fix + "\n"
+		lines = append(lines, r.Fix)
 	}
+	text := strings.Join(lines, "\n")
 	if report.Engine.Healthy != (failure == "") || !strings.Contains(text, failure) {
 		t.Errorf("want the failure %q, got:\n%s", failure, text)
 	}

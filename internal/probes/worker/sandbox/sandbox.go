@@ -20,7 +20,7 @@ import (
 	"github.com/rcf/rcf/internal/base/proc"
 )
 
-// NoNamespaceVariable, if set to 1, makes rcf act as on a system that has no network namespaces.
+// NoNamespaceVariable is set to 1 to make rcf act as on a system that has no network namespaces.
 const NoNamespaceVariable = "RCF_NO_NAMESPACE"
 
 // A Network is what a worker may reach.
