@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
 )
 
@@ -22,6 +23,13 @@ type Band struct {
 	Kind  blueprint.Kind `json:"kind,omitzero"`
 	Start int            `json:"start"`
 	End   int            `json:"end"`
+}
+
+// UnmarshalJSON also reads 100.0, which the schema counts as a whole number.
+func (b *Band) UnmarshalJSON(text []byte) error {
+	type plain Band
+	jsondoc.Doc{Text: []byte(jsondoc.Canonical(text))}.Decode((*plain)(b))
+	return nil
 }
 
 func (b Band) String() string {
