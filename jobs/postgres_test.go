@@ -189,3 +189,21 @@ func TestBurstReadsOnlyItsOwnRows(t *testing.T) {
 		})
 	}
 }
+
+func TestStatusReadsLittleOfHistory(t *testing.T) {
+	onPostgres(t, func(w *world, admin *sql.DB) {
+		const history = 5000
+		client := w.start(jobs.Config{}, okJob, jobs.Job{Name: "quiet", Handler: succeed})
+		w.ok(client.Stop(w.ctx))
+		w.tamper(client, fmt.Sprintf(`INSERT INTO jobs_history SELECT lpad(n::text, 36, '0'), 'ok', '', '', 'completed', 1, '', '', 1, 1, 0, 1, %d, '{}' FROM generate_series(1, %d) AS n;
+			ANALYZE jobs_history`, monday.UnixMilli(), history))
+		must(client.Jobs(w.ctx))
+		w.equal("counts", must(client.Counts(w.ctx)), []jobs.Count{{Job: "ok", State: jobs.Completed, Runs: history}})
+		w.ok(client.Close())
+		// A connection reports its counters as it closes.
+		w.await("the client has gone", func() bool {
+			return w.column(admin, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`)[0] == "1"
+		})
+		w.equal("rows read", w.column(admin, `SELECT sum(seq_tup_read + idx_tup_fetch) < 100 FROM pg_stat_user_tables WHERE relname LIKE 'jobs_history%'`), []string{"true"})
+	})
+}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -88,6 +90,34 @@ type Filter struct {
 
 // Runs lists runs, newest first. The dead letters are those whose state is [Failed].
 func (c *Client) Runs(ctx context.Context, filter Filter) ([]Run, error) {
+	return c.filterRuns(ctx, filter, runColumns)
+}
+
+// EachRun is [Client.Runs] for pages that may not fit in memory: it reads large inputs one at a time.
+// It stops at the first error from visit.
+func (c *Client) EachRun(ctx context.Context, filter Filter, visit func(Run) error) error {
+	runs, err := c.filterRuns(ctx, filter, strings.Replace(runColumns, " input ", " CASE WHEN octet_length(input) <= 8192 THEN input ELSE '' END ", 1))
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if len(run.Input) == 0 {
+			whole, err := c.Run(ctx, run.ID)
+			if errors.Is(err, ErrNotFound) {
+				continue // it has just been deleted
+			} else if err != nil {
+				return err
+			}
+			run.Input = whole.Input
+		}
+		if err := visit(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) filterRuns(ctx context.Context, filter Filter, columns string) ([]Run, error) {
 	if filter.State != "" && !slices.Contains(States(), filter.State) {
 		return nil, invalidf("the state %q is not one of %v", filter.State, States())
 	}
@@ -114,13 +144,13 @@ func (c *Client) Runs(ctx context.Context, filter Filter) ([]Run, error) {
 	and(filter.State != Completed && filter.State != "", "state <> 'completed' AND state =", filter.State)
 	and(!filter.AllWorkspaces && filter.Workspace == "", "workspace =", "")
 	and(!filter.AllWorkspaces && filter.Workspace != "", "workspace <> '' AND workspace =", filter.Workspace)
-	return c.selectRuns(ctx, cmp.Or(filter.Limit, 100), where, args...)
+	return c.selectRuns(ctx, columns, cmp.Or(filter.Limit, 100), where, args...)
 }
 
 // Run returns one run, of any workspace.
 func (c *Client) Run(ctx context.Context, id string) (Run, error) {
 	if isWord(id, longestName) {
-		found, err := c.selectRuns(ctx, 1, "id = $1", id)
+		found, err := c.selectRuns(ctx, runColumns, 1, "id = $1", id)
 		if err != nil {
 			return Run{}, err
 		}
@@ -132,12 +162,12 @@ func (c *Client) Run(ctx context.Context, id string) (Run, error) {
 }
 
 // selectRuns reads both tables in one statement, so a run that finishes meanwhile is seen once.
-func (c *Client) selectRuns(ctx context.Context, limit int, where string, args ...any) ([]Run, error) {
+func (c *Client) selectRuns(ctx context.Context, columns string, limit int, where string, args ...any) ([]Run, error) {
 	return store.Rows(ctx, c.db.Reader(), (*Run).fields, fmt.Sprintf(`
 		SELECT * FROM (SELECT %[1]s, 0 FROM jobs_runs WHERE %[2]s ORDER BY id DESC LIMIT %[3]d) AS unfinished
 		UNION ALL
 		SELECT * FROM (SELECT %[1]s, finished_at FROM jobs_history WHERE %[2]s ORDER BY id DESC LIMIT %[3]d) AS finished
-		ORDER BY id DESC LIMIT %[3]d`, runColumns, where, limit), args...)
+		ORDER BY id DESC LIMIT %[3]d`, columns, where, limit), args...)
 }
 
 // Count is how many runs of a job are in a state.

@@ -34,16 +34,15 @@ type jobRecord struct {
 
 // records returns what is stored about each job.
 func (c *Client) records(ctx context.Context) ([]jobRecord, error) {
-	lastStart := func(table string) string {
-		return `coalesce((SELECT started_at FROM ` + table + ` WHERE job = name AND started_at > 0 ORDER BY id DESC LIMIT 1), 0)`
-	}
+	// With a plain equality, PostgreSQL may read all history by id to find that a job has none.
+	lastStart := `coalesce((SELECT started_at FROM jobs_history WHERE job` + c.db.Matches("name") + `AND started_at > 0 ORDER BY job DESC, id DESC LIMIT 1), 0)`
 	return store.Rows(ctx, c.db.Reader(), func(r *jobRecord) []any {
 		return []any{&r.Name, &r.Cron, &r.Zone, &r.Workspace, &r.Paused, &r.FirstSeenAt, &r.lastSlot, &r.Failures, &r.LastRunAt}
 	}, `
 		WITH started AS (SELECT job, max(started_at) AS started_at FROM jobs_runs WHERE started_at > 0 GROUP BY job)
 		SELECT name, cron, zone, workspace, paused, first_seen_at, last_slot,
 			coalesce((SELECT failures FROM jobs_failures WHERE job = name), 0),
-			`+c.db.Either("max", "greatest")+`(coalesce(started.started_at, 0), `+lastStart("jobs_history")+`)
+			`+c.db.Either("max", "greatest")+`(coalesce(started.started_at, 0), `+lastStart+`)
 		FROM jobs_definitions LEFT JOIN started ON started.job = name ORDER BY name`)
 }
 

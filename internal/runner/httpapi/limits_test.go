@@ -103,11 +103,11 @@ func TestAPageIsSentARunAtATime(t *testing.T) {
 	const size = 10_000
 	receipts, err := f.client.EnqueueMany(t.Context(), slices.Repeat([]jobs.Request{{Job: "yearly", Input: strings.Repeat("x", size)}}, 30))
 	testenv.Must(t, err)
-	for _, limit := range []int{9, 10, 11, 29} {
+	for _, limit := range []int{1, 29} {
 		f.call(fmt.Sprint("GET /v1/runs?limit=", limit), 200,
 			fmt.Sprintf(`(.runs | map(.jobId) | unique | length) == %d and .next == %q and .runs[-1].jobId == .next`, limit, receipts[30-limit].RunID))
 	}
-	f.call("GET /v1/runs?limit=30", 200, `(.runs | length) == 30 and .next == null`)
+	f.call("GET /v1/runs?limit=30", 200, `(.runs | length) == 30 and all(.runs[]; .input | length == 10000) and .next == null`)
 
 	request, response := httptest.NewRequestWithContext(context.Background(), http.MethodGet, "/v1/runs", nil), &largestWrite{ResponseWriter: httptest.NewRecorder()}
 	request.Header.Set("Authorization", "Bearer t0ken")

@@ -72,9 +72,6 @@ func (o Operator) Run(ctx context.Context, id string) (Run, error) {
 	return newRun(run), err
 }
 
-// runsAtOnce bounds memory, since each input may be a megabyte.
-const runsAtOnce = 10
-
 // Runs calls visit with each run of one page. If there are older runs, it returns the Before of the next page.
 func (o Operator) Runs(ctx context.Context, q Query, visit func(Run) error) (next string, err error) {
 	switch {
@@ -87,23 +84,17 @@ func (o Operator) Runs(ctx context.Context, q Query, visit func(Run) error) (nex
 	case q.State == DeadLetters:
 		q.State = string(jobs.Failed)
 	}
-	filter := jobs.Filter{Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before}
-	for left := q.Limit; ; {
-		filter.Limit = min(left+1, runsAtOnce)
-		runs, err := o.Client.Runs(ctx, filter)
-		for _, run := range runs {
-			if left == 0 {
-				return filter.Before, nil
-			}
-			if err := visit(newRun(run)); err != nil {
-				return "", err
-			}
-			left, filter.Before = left-1, run.ID
+	filter := jobs.Filter{Job: q.Job, State: jobs.State(q.State), Workspace: q.Workspace, AllWorkspaces: q.AllWorkspaces, Before: q.Before, Limit: q.Limit + 1}
+	var last string
+	err = o.Client.EachRun(ctx, filter, func(run jobs.Run) error {
+		if q.Limit == 0 {
+			next = last
+			return nil
 		}
-		if err != nil || len(runs) < filter.Limit {
-			return "", err
-		}
-	}
+		q.Limit, last = q.Limit-1, run.ID
+		return visit(newRun(run))
+	})
+	return next, err
 }
 
 // WriteRuns writes one page as JSON. A bad query writes nothing.
