@@ -46,6 +46,9 @@ var backgroundFaults = map[string][]fault{
 		proxied("always allows three attempts", `call("start"; .jobs[].retryPolicy.maxAttempts = 3)`, "each job makes its four attempts"),
 		proxied("ignores the base delay", `call("start"; (.jobs[].retryPolicy.baseDelayMs | select(. == 2000)) = 1000 | (.jobs[].retryPolicy.baseDelayMs | select(. == 30)) = 1)`,
 			"the waits follow baseDelayMs, not a default"),
+		// Breaking the 30 ms jobs makes the probe use whole seconds, which leaves room for a busy machine.
+		proxied("retries a timeout immediately", `call("start"; (.jobs[] | select(.name | test("-30$|^hangs")).retryPolicy.baseDelayMs) = 1)`,
+			"a retry after a timeout waits too"),
 		proxied("has no cap", `answer("retryDelay"; 86400000)`, "a long exponential wait is capped at ten minutes"),
 		proxied("caps at 600 ms", `answer("retryDelay"; 600)`, "the cap is not lower than ten minutes"),
 
