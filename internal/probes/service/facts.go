@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"maps"
-	"net"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes/engine"
-	"github.com/rcf/rcf/internal/probes/service/relay"
 )
 
 // shortestCredential is the length below which a credential could be in the output by chance.
@@ -61,51 +59,4 @@ func envFileVariables(root string) (names []string) {
 		}
 	}
 	return names
-}
-
-// A telltale is a pattern for text that gives away a dependency.
-type telltale struct {
-	What    string `json:"what"`
-	Pattern string `json:"pattern"`
-}
-
-// dependencies lists the named dependencies. The service knows the relayed one by the relay's address.
-func (c *Config) dependencies(relayed, relayAddress string) engine.Value {
-	all := []engine.Value{}
-	for _, name := range c.Dependencies {
-		connection, _ := c.variable(name)
-		found := []telltale{}
-		if target, err := relay.Parse(connection); err == nil {
-			found = slices.Concat(passwordTelltales(connection, target.Password), addressTelltales(target.Address))
-		}
-		if name == relayed {
-			found = append(found, addressTelltales(relayAddress)...)
-		}
-		all = append(all, engine.Object{"name": name, "telltales": engine.AsValue(found)})
-	}
-	return all
-}
-
-func addressTelltales(address string) []telltale {
-	host, port, _ := net.SplitHostPort(address)
-	// A host such as "redis" is also what a health response calls the dependency.
-	pattern := `(@|//|ENOTFOUND |host"?[=:] ?"?)` + regexp.QuoteMeta(host) + `\b`
-	if strings.Contains(host, ".") {
-		pattern = `(^|[^\w.-])` + regexp.QuoteMeta(host) + `($|[^\w-])`
-	}
-	return []telltale{{"address", pattern + `|` + regexp.QuoteMeta(address) + `\b|(?i:port)\W{1,3}` + port + `\b`}}
-}
-
-func passwordTelltales(connection, password string) []telltale {
-	if password == "" {
-		return nil
-	}
-	quoted := regexp.QuoteMeta(password)
-	// The same goes for a test password such as "postgres".
-	isOrdinary := len(password) < 6 || strings.Count(connection, password) > 1 ||
-		slices.Contains([]string{"postgres", "database", "mariadb", "rabbitmq", "password", "status"}, password)
-	if isOrdinary {
-		return []telltale{{"password", `:` + quoted + `@|(?i:pass\w*)\W{1,4}` + quoted + `\b`}}
-	}
-	return []telltale{{"password", quoted}}
 }

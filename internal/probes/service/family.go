@@ -27,12 +27,8 @@ import (
 // Name is the key of the service in rcf/probes.json, and the name of its output's stream.
 const Name = "service"
 
-const (
-	// probeTimeout is long because probes wait for their turn to start a copy. Each step has a limit of its own.
-	probeTimeout = 15 * time.Minute
-	// warmUp is how long the route ok may answer 503 after the port opens.
-	warmUp = 10 * time.Second
-)
+// probeTimeout is long because a probe may wait for a build, and for its turn to start a copy.
+const probeTimeout = 5 * time.Minute
 
 var (
 	//go:embed schema.json
@@ -91,20 +87,16 @@ func begin(_ context.Context, run *engine.Run, setting jsondoc.Raw) (engine.Scop
 
 func (s *scope) Close() { s.service.Close() }
 
-// greet asks for the route ok if that is harmless, and otherwise for /. Any answer will do.
-func (s *scope) greet(ctx context.Context, address string) error {
+// greet asks for the route ok if that is a GET, and otherwise for /. Any answer will do.
+func (s *scope) greet(ctx context.Context, address string) (isWarm bool, err error) {
 	request := wire.Request{Method: http.MethodGet, Target: "/", Header: s.config.header(true), Timeout: time.Hour, MayStream: true}
 	ok, named := s.config.route("ok")
 	if named = named && ok.Method == http.MethodGet; named {
 		request.Target = ok.Path
 	}
-	var reply wire.Reply
-	server.Poll(ctx, warmUp, func() bool {
-		reply = request.Send(ctx, address)
-		return !named || reply.Status != http.StatusServiceUnavailable
-	})
+	reply := request.Send(ctx, address)
 	if reply.Status == http.StatusBadRequest && regexp.MustCompile(`HTTPS (server|port)|requires TLS`).Match(reply.Body) {
-		return errors.New("it wants HTTPS")
+		return false, errors.New("it wants HTTPS")
 	}
-	return reply.Err
+	return !named || reply.Status != http.StatusServiceUnavailable, reply.Err
 }

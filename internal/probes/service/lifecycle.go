@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/rcf/rcf/internal/probes/engine"
 	"github.com/rcf/rcf/internal/probes/result"
-	"github.com/rcf/rcf/internal/probes/service/relay"
 	"github.com/rcf/rcf/internal/probes/service/server"
 )
 
@@ -64,11 +62,11 @@ func (s *session) start(ctx context.Context, step engine.Step) error {
 	options.MayFail = step.Name == "service try"
 	p := &instance{relayed: options.relay}
 	if p.relayed != "" {
-		var setting string
-		if p.relay, setting, err = s.openRelay(p.relayed); err != nil {
+		var settings []string
+		if p.relay, settings, err = s.openRelay(p.relayed); err != nil {
 			return err
 		}
-		options.Set = append(options.Set, setting)
+		options.Set = append(options.Set, settings...)
 	}
 	if p.Process, err = s.service.Start(ctx, options.Options); err != nil {
 		if p.relay == nil {
@@ -98,39 +96,6 @@ func (s *session) asStop(err error) error {
 		s.trial.Record(time.Now(), outputEntry, "output", "", strings.TrimSuffix(line, "\n"))
 	}
 	return &engine.Stop{Check: "the service did not start", Seen: failure.Reason, Fix: failure.Advice, Stderr: failure.Output}
-}
-
-// openRelay returns a relay to a dependency, and the setting that points the service at it.
-func (s *session) openRelay(variable string) (opened *relay.Relay, setting string, err error) {
-	connection, _ := s.config.variable(variable)
-	if connection == "" {
-		return nil, "", &engine.Skip{Reason: "the variable is not set", Fix: `start that dependency, and set the variable where rcf runs or in the service's "env"`}
-	}
-	target, err := relay.Parse(connection)
-	if err != nil {
-		return nil, "", &engine.Skip{Reason: "the dependency cannot be relayed: " + err.Error()}
-	}
-	s.trial.Run.Secrets.Add(target.Password)
-	port, err := server.FreePort()
-	if err == nil {
-		opened, err = relay.Listen(net.JoinHostPort(relay.Host, strconv.Itoa(port)), target.Address)
-	}
-	if err != nil {
-		return nil, "", &engine.Skip{Reason: "the relay could not listen: " + err.Error()}
-	}
-	return opened, variable + "=" + target.Via(port), nil
-}
-
-func (s *session) setRelay(mode relay.Mode) error {
-	p := s.current
-	if p == nil || p.relay == nil {
-		return errors.New("no dependency is relayed; write service start --relay VARIABLE")
-	}
-	s.trial.Record(time.Now(), dependencyEntry, string(mode), "", p.relayed)
-	if err := p.relay.Set(mode); err != nil {
-		return &engine.Skip{Reason: "the relay could not listen again: " + err.Error()}
-	}
-	return nil
 }
 
 // process returns the current process. A part that has started none gets the one that probes share.

@@ -16,6 +16,7 @@ func TestLegalVariantsPass(t *testing.T) {
 	t.Parallel()
 	port, err := server.FreePort()
 	testenv.Must(t, err)
+	echo := testenv.EchoServer(t)
 	variants := []variant{
 		legal(lifecycle+"/shutdown", "waits-before-stopping"),
 		legal(lifecycle+"/shutdown", "dies-by-signal"),
@@ -32,6 +33,10 @@ func TestLegalVariantsPass(t *testing.T) {
 		legal(errorRules, "logfmt replaces-id json-errors"),
 		legal(errorRules, "nested-error upper-levels").answering("error-code-fields=error.code", "error-message-fields=error.message"),
 		legal(essentials, "warms-up caches-readiness slashes"),
+		legal(essentials+"/dependency-outage", "host-and-port").with(func(c *service.Config) {
+			c.Dependencies = []string{"DB_HOST"}
+			c.Env["DB_HOST"], c.Env["DB_PORT"], _ = net.SplitHostPort(echo)
+		}),
 		legal(essentials, "healthz connects-only").answering("liveness-path=/healthz"),
 		legal(rest, "takes-patch link-header refuses-limit base-path star-origin warms-up"),
 		legal(rest, "404-for-method absolute-links reflects-without-credentials correlation-id").answering("correlation-header-name=X-Correlation-Id"),

@@ -75,8 +75,10 @@ func launchFromPackage(files fs.FS, text []byte) (launch, error) {
 		return launch{}, faults.Err()
 	}
 	var manifest struct {
-		Main    string            `json:"main"`
-		Scripts map[string]string `json:"scripts"`
+		Main            string            `json:"main"`
+		Scripts         map[string]string `json:"scripts"`
+		Dependencies    map[string]string `json:"dependencies"`
+		DevDependencies map[string]string `json:"devDependencies"`
 	}
 	doc.Decode(&manifest)
 	script := "start"
@@ -95,11 +97,14 @@ func launchFromPackage(files fs.FS, text []byte) (launch, error) {
 	if err != nil {
 		return proposed, err
 	}
-	switch program := proposed.command[0]; {
-	case program == "sh" || manifest.Scripts["pre"+script] != "":
+	program := proposed.command[0]
+	_, notInstalled := fs.Lstat(files, "node_modules/.bin/"+program)
+	isPackage := notInstalled == nil || manifest.Dependencies[program] != "" || manifest.DevDependencies[program] != ""
+	switch isPlain := slices.Contains([]string{"node", "bun", "deno"}, program) || strings.Contains(program, "/"); {
+	case manifest.Scripts["pre"+script] != "" || !isPlain && !isPackage:
 		// Only npm runs these as they are meant.
 		proposed = launch{command: []string{"npm", "run", script}}
-	case !slices.Contains([]string{"node", "bun", "deno", "npm", "npx", "pnpm", "yarn", "bash", "env"}, program) && !strings.Contains(program, "/"):
+	case !isPlain:
 		proposed.command[0] = "node_modules/.bin/" + program
 	}
 	if manifest.Scripts["build"] != "" && regexp.MustCompile(`(^|[\s/])(dist|build|out|lib|\.output|\.next)(/|\s|$)|^next `).MatchString(manifest.Scripts[script]) {

@@ -30,3 +30,42 @@ def isError:
   end;
 
 def errorLines: logLines | map(select(isError));
+
+def withNodeEnv: $state.service.nodeEnv | if . then "; NODE_ENV was \(.)" else "" end;
+
+def leakPatterns: {
+  "a stack trace": [
+    "\\bat [^\\n<]*[(/\\\\:][^\\s<]*:\\d+", "Traceback \\(most recent", "File \"[^\"]+\", line \\d+", "goroutine \\d+ \\[",
+    "[\\w-]+\\.(go|py|[cm]?[jt]sx?|rb|java|kt|php|cs|rs|exs?)(:|:line |\\()\\d+"
+  ],
+  "a file path": [
+    "(^|[\\s\"'`(=\\[])/(home|Users|usr|var|etc|opt|srv|app|tmp|root|mnt|data|work\\w*)/[\\w.@-]+[\\w./@-]*",
+    "[\\w.@-]*/[\\w./@-]*\\.(go|py|[cm]?[jt]sx?|rb|java|php|rs|so|ya?ml|toml|ini|conf|env|pem|db|sqlite3?|sock)\\b",
+    "(^|[\\s\"'`(=\\[])\\.{0,2}(/[\\w.@-]+){2,}\\.[a-z]{2,5}\\b", "\\b[A-Z]:\\\\[\\w .\\\\-]+", "\\b(node_modules|site-packages)/\\S*"
+  ],
+  SQL: [
+    "\\bSELECT\\s[^\\n]*\\bFROM\\s+\\S+", "\\b(INSERT INTO|DELETE FROM)\\s+\\S+", "\\bUPDATE\\s+\\S+\\s+SET\\b",
+    "(?i)\\bselect\\s+(\\*|count\\(\\S+|[\\w.\"`]+(,\\s*[\\w.\"`]+)+)\\s+from\\s+\\S+", "(?i)\\b(select\\s+\\S+|delete)\\s+from\\s+\\S+\\s+where\\b",
+    "(?i)\\binsert into\\s+\\S+\\s*(\\(|values)", "(?i)\\bupdate\\s+\\S+\\s+set\\s+\\S+\\s*=",
+    "SQLSTATE|SQLITE_[A-Z]+|syntax error at or near|error in your SQL syntax|no such (table|column)",
+    "(relation|column) \"[^\"]+\" does not exist", "violates [a-z -]+ constraint"
+  ]
+};
+
+# The text of a response, without what a safe error may hold: links, and the path that was asked for.
+def ownText:
+  (.path | sub("\\?.*"; "")) as $path
+  | [ if .json == null then .body | gsub("&nbsp;"; " ") | gsub("&(quot|#34|#39);"; "\"") | gsub("<br>"; "\n") | gsub("(href|src)=\"[^\"]*\""; "")
+      else .json | (objects |= del(.type, .instance | select(type == "string" and test("^\\S*$")))) | .. | strings end,
+      (.headers | del(.link, .location, .["content-security-policy"], .["set-cookie"], .["report-to"], .["reporting-endpoints"])[])
+    ]
+  | join("\n") | gsub("https?://[^\\s\"<]+"; "") | if $path == "/" then . else split($path + " ") | join(" ") | split("\n") - [$path] | join("\n") end;
+
+def leaks:
+  ownText as $text
+  | [leakPatterns | to_entries[] | {what: .key, text: first(.value[] as $pattern | $text | match($pattern).string | trim)}];
+
+def showsNoInternals:
+  if .status == null then unjudged("there was no response")
+  else ensure(leaks == []; (leaks | map("\(.what): \(.text | ltrimstr("(") | excerpt)") | join("; ")) + withNodeEnv;
+    "answer with a fixed message, whatever the environment, and keep the error itself in the log") end;

@@ -20,6 +20,7 @@ func TestParse(t *testing.T) {
 		"jdbc:postgresql://db.test/shop?password=secret":     {"db.test:5432", "secret", "jdbc:postgresql://127.0.0.1:9/shop?password=secret"},
 		"redis://:secret@[::1]":                              {"[::1]:6379", "secret", "redis://:secret@127.0.0.1:9"},
 		"http://api.test?owner=a@b":                          {"api.test:80", "", "http://127.0.0.1:9?owner=a@b"},
+		"app:p@ss@tcp(db.test)/shop?parseTime=true":          {"db.test:3306", "p@ss", "app:p@ss@tcp(127.0.0.1:9)/shop?parseTime=true"},
 		"cache.test:11211":                                   {"cache.test:11211", "", "127.0.0.1:9"},
 		"user=app host=db.test password='a b' port=6432":     {"db.test:6432", "a b", "host=127.0.0.1 port=9 user=app password='a b'"},
 	} {

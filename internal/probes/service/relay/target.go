@@ -16,17 +16,20 @@ const Host = "127.0.0.1"
 // A Target is the server that a connection string names.
 type Target struct {
 	// Address is its host and port.
-	Address        string
-	User, Password string
+	Address, Password string
 	// Via returns the connection string with a relay's port in place of the server.
 	Via func(port int) string
 }
 
-// Parse reads a URL, a host:port pair, or PostgreSQL's keyword form.
+// Parse reads a URL, a host:port pair, PostgreSQL's keyword form, or the form of Go's MySQL driver.
 // Its errors never quote the string, which may hold a password.
 func Parse(connection string) (Target, error) {
 	if scheme, rest, isURL := strings.Cut(connection, "://"); isURL && !strings.Contains(scheme, "=") {
 		return parseURL(scheme, rest)
+	}
+	if mysql := regexp.MustCompile(`^((?:([^:]*)(?::(.*))?@)?tcp\()([^:)]+)(?::(\d+))?(\)/.*)$`).FindStringSubmatch(connection); mysql != nil {
+		address, err := join(mysql[4], cmp.Or(mysql[5], "3306"))
+		return Target{Address: address, Password: mysql[3], Via: func(port int) string { return mysql[1] + local(port) + mysql[6] }}, err
 	}
 	if strings.Contains(connection, "=") {
 		return parseKeywords(connection)
@@ -58,14 +61,11 @@ func parseURL(scheme, rest string) (Target, error) {
 	if err != nil {
 		return Target{}, errNoServer
 	}
-	target := Target{
-		User: parsed.User.Username(),
-		Via:  func(port int) string { return scheme + "://" + rest[:start] + local(port) + rest[end:] },
-	}
+	target := Target{Via: func(port int) string { return scheme + "://" + rest[:start] + local(port) + rest[end:] }}
 	target.Password, _ = parsed.User.Password()
 	if _, query, hasQuery := strings.Cut(rest[end:], "?"); hasQuery {
 		values, _ := url.ParseQuery(query) // it keeps the pairs that it can read
-		target.User, target.Password = cmp.Or(target.User, values.Get("user")), cmp.Or(target.Password, values.Get("password"))
+		target.Password = cmp.Or(target.Password, values.Get("password"))
 	}
 	target.Address, err = join(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort(scheme)))
 	return target, err
@@ -91,7 +91,7 @@ func parseKeywords(connection string) (Target, error) {
 	}
 	address, err := join(values["host"], cmp.Or(values["port"], "5432"))
 	return Target{
-		Address: address, User: values["user"], Password: values["password"],
+		Address: address, Password: values["password"],
 		Via: func(port int) string { return "host=" + Host + " port=" + strconv.Itoa(port) + others },
 	}, err
 }

@@ -17,8 +17,8 @@ func (s *Service) awaitAnswer(ctx context.Context, p *Process, limit time.Durati
 	starting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var (
-		unanswered error
-		lost       bool
+		unanswered   error
+		lost, isWarm bool
 	)
 	isElsewhere := p.elsewhereCheck()
 	Poll(starting, limit, func() bool {
@@ -36,7 +36,8 @@ func (s *Service) awaitAnswer(ctx context.Context, p *Process, limit time.Durati
 		if lost = p.isPortTaken() && p.isPortTaken(); lost { //nolint:staticcheck // the two calls can differ
 			return true
 		}
-		if err := s.spec.Greet(starting, address); err != nil {
+		var err error
+		if isWarm, err = s.spec.Greet(starting, address); err != nil {
 			if unanswered == nil || starting.Err() == nil {
 				unanswered = err
 			}
@@ -47,6 +48,9 @@ func (s *Service) awaitAnswer(ctx context.Context, p *Process, limit time.Durati
 	})
 	switch {
 	case p.Address != "":
+		if !isWarm {
+			s.awaitWarmth(ctx, p)
+		}
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -54,6 +58,15 @@ func (s *Service) awaitAnswer(ctx context.Context, p *Process, limit time.Durati
 		return errPortLost
 	}
 	return p.diagnose(unanswered)
+}
+
+func (s *Service) awaitWarmth(ctx context.Context, p *Process) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	Poll(ctx, patience, func() bool {
+		isWarm, err := s.spec.Greet(ctx, p.Address)
+		return isWarm || err != nil
+	})
 }
 
 // elsewhereCheck returns a func that tells whether the process has listened on

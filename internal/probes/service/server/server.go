@@ -30,8 +30,7 @@ const (
 	// StopGrace is how long a process gets to exit when its probe is done with it.
 	StopGrace           = 3 * time.Second
 	defaultStartTimeout = 30 * time.Second
-	buildTimeout        = 10 * time.Minute
-	// patience is how long rcf waits for a start that is unlikely to end well.
+	// patience is how long rcf waits for a service to warm up, or for a start that is unlikely to end well.
 	patience = 10 * time.Second
 )
 
@@ -46,7 +45,8 @@ type Spec struct {
 	// Single allows only one copy at a time.
 	Single bool
 	// Greet waits for an HTTP answer. An open port is not enough: some servers open it before their workers are up.
-	Greet func(ctx context.Context, address string) error
+	// A service that answers, but is not warm yet, gets some more time.
+	Greet func(ctx context.Context, address string) (isWarm bool, err error)
 }
 
 // Options change one start.
@@ -189,7 +189,6 @@ func (s *Service) build(ctx context.Context) error {
 	if err == nil {
 		select {
 		case <-child.Exited():
-		case <-time.After(buildTimeout):
 		case <-ctx.Done():
 		}
 		if err = child.End(0).Err(); err == nil {

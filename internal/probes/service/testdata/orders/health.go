@@ -21,6 +21,9 @@ var database struct {
 // roundTrip asks an echo server, which stands for the dependency in a variable.
 func roundTrip(variable string) error {
 	server, err := url.Parse(os.Getenv(variable))
+	if variable == "DATABASE_URL" && has("host-and-port") {
+		server.Host = os.Getenv("DB_HOST") + ":" + os.Getenv("DB_PORT")
+	}
 	if err != nil || server.Host == "" {
 		return nil
 	}
@@ -66,6 +69,10 @@ func live(w http.ResponseWriter, r *http.Request) {
 	}
 	if has("slow-health") {
 		time.Sleep(1100 * time.Millisecond)
+	}
+	if has("liveness-waits") {
+		checkDependencies()
+		checkDependencies()
 	}
 	worker.Lock()
 	defer worker.Unlock()

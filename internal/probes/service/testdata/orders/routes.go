@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -201,7 +202,7 @@ func readOrder(w http.ResponseWriter, r *http.Request) (wanted order, ok bool) {
 			http.Error(w, "Bad Request", http.StatusBadRequest)
 			break
 		}
-		problem(w, r, http.StatusBadRequest, "")
+		problem(w, r, http.StatusBadRequest, choose("Expected a value at line 1 column 9", "400-shows-stack", string(debug.Stack())))
 	case wanted.SKU == "" && has("own-validation-format"):
 		respond(w, http.StatusUnprocessableEntity, fields{"errors": []string{"sku is required"}})
 	case wanted.SKU == "" || has("one-sku") && wanted.SKU != "a":
