@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +22,9 @@ import (
 var (
 	expectedExit = regexp.MustCompile(`(?m)^(.*)  # exits (\d)$`)
 	shownCommand = regexp.MustCompile("(?m)(?:^\\s*(?:\\$ |- |run: |- run: )?|`)(rcf [-a-z][^`\n|>#&]*)")
-	link         = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+	link         = regexp.MustCompile(`\]\(([^):#]*)(?:#([^):]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor  = regexp.MustCompile(`[^a-z0-9 _-]`)
 )
 
 // TestGuidesWork follows each page in an empty folder: it saves the files that the page shows, and runs its sh blocks.
@@ -71,13 +75,27 @@ func TestPagesShowRealCommandsAndLinks(t *testing.T) {
 		code := strings.Join(regexp.MustCompile("(?s)```.*?```|`[^`]+`").FindAllString(text, -1), "\n")
 		checkCommands(t, page, code)
 		for _, target := range link.FindAllStringSubmatch(clitest.Fenced.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(testenv.Root(), filepath.Dir(page), target[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", page, target[1])
-			}
+			checkLink(t, page, target[1], target[2])
 		}
 		return nil
 	})
 	testenv.Must(t, err)
+}
+
+func checkLink(t *testing.T, page, file, anchor string) {
+	t.Helper()
+	target := filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))
+	if info, err := os.Stat(filepath.Join(testenv.Root(), target)); err != nil {
+		t.Errorf("%s links to %s, which does not exist", page, file)
+		return
+	} else if info.IsDir() {
+		target = filepath.Join(target, "README.md")
+	}
+	if anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(readPage(t, target), -1), func(title []string) bool {
+		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == anchor
+	}) {
+		t.Errorf("%s links to #%s, which is not a heading of %s", page, anchor, target)
+	}
 }
 
 func TestEveryVerbHasARealExample(t *testing.T) {

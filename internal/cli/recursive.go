@@ -18,7 +18,7 @@ import (
 // addRecursive gives --recursive to a verb whose arguments, if it has any, are slugs.
 func addRecursive(env *ui.Env, root *cobra.Command, words ...string) {
 	verb, _, _ := root.Find(words)
-	recursive := verb.Flags().BoolP("recursive", "r", false, "run in every project in this folder and below it")
+	recursive := ui.BindRecursive(verb)
 	runOne := verb.RunE
 	verb.RunE = func(cmd *cobra.Command, slugs []string) error {
 		if !*recursive {

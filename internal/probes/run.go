@@ -111,7 +111,7 @@ func (p *Probe) run(ctx context.Context, run *engine.Run, options Options) (*res
 	}
 	err := run.Play(ctx, engine.Probe{
 		Script: p.script, Answers: suite.answers, Limits: suite.limits, Files: suite.files, Describe: suite.describe,
-		MayUseReference: options.Fallback != NoReference && (options.Fallback != ReferenceIfItFits || suite.mayUseReference),
+		MayUseReference: options.Fallback != NoReference && (options.Fallback != ReferenceIfItFits || suite.ReferenceFits),
 	}, report)
 	if err != nil {
 		return nil, err

@@ -30,14 +30,14 @@ type Suite struct {
 	Applied bool
 	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
 	Lent bool
+	// ReferenceFits is set if the reference is the right subject for a project that has set up none.
+	ReferenceFits bool
 
 	elicits []blueprint.Elicit
 	files   blueprint.Files
 	faults  diag.Faults
 	// answers and limits hold those of this blueprint and of each applied one, by slug.
 	answers, limits engine.Object
-	// mayUseReference is set if the reference may stand in for a subject that is not set up.
-	mayUseReference bool
 }
 
 // A Probe is one script.
@@ -67,7 +67,7 @@ type NotRun struct {
 // A probe with a mistake is among them, and fails when it is run.
 func Read(bp *blueprint.Blueprint) *Suite {
 	s := &Suite{Slug: bp.Slug, Version: bp.Version, Digest: bp.Files.Digest(), elicits: bp.Elicits, files: bp.Files}
-	s.mayUseReference, s.limits = true, engine.Object{}
+	s.ReferenceFits, s.limits = true, engine.Object{}
 	s.answers = engine.Object{bp.Slug: engine.AsValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
 	for _, criterion := range bp.Criteria() {
@@ -162,7 +162,7 @@ func Open(p *project.Project, applied *project.Applied) (*Suite, error) {
 // UseProject lets the probes see a project's answers and limits.
 func (s *Suite) UseProject(p *project.Project) {
 	runsOn, hasOwn := useOfReference(p)
-	s.mayUseReference = !hasOwn && (runsOn || !s.Applied)
+	s.ReferenceFits = !hasOwn && (runsOn || !s.Applied)
 	for _, applied := range p.Applied {
 		limits := engine.Object{}
 		for name, limit := range p.Limits(applied.Slug) {

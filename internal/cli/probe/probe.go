@@ -17,7 +17,7 @@ import (
 // NewCommand returns rcf probe.
 func NewCommand(env *ui.Env, recurse ui.Recursion) *cobra.Command {
 	probe := ui.Group(env, "probe", "Check the project's code against its blueprints",
-		newInitCommand(env), newRunCommand(env, recurse), newListCommand(env), newReportCommand(env), newSignOffCommand(env))
+		newInitCommand(env), newRunCommand(env, recurse), newListCommand(env), newReportCommand(env, recurse), newSignOffCommand(env))
 	probe.Example = `  rcf probe list
   rcf probe run`
 	return probe

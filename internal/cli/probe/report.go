@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +17,7 @@ import (
 	"github.com/rcf/rcf/internal/project"
 )
 
-func newReportCommand(env *ui.Env) *cobra.Command {
+func newReportCommand(env *ui.Env, recurse ui.Recursion) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [SLUG...]",
 		Short: "Show the saved probe results and the criteria that they cover",
@@ -30,40 +31,64 @@ probes failed. Use rcf probe run to fail a build.`,
 		ValidArgsFunction: ui.CompleteFrom(env, (*project.Project).Slugs),
 	}
 	files := bindReportFiles(env, cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runReport(cmd.Context(), env, args, files) }
+	recursive := ui.BindRecursive(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *recursive {
+			return recurse(env, cmd, args, reportEachProject(cmd.Context(), env, files))
+		}
+		summary, root, err := showSaved(cmd.Context(), env, args)
+		if err != nil {
+			return err
+		}
+		return publish(env, root, summary, files)
+	}
 	ui.BindJSON(cmd, env)
 	return cmd
 }
 
-func runReport(ctx context.Context, env *ui.Env, slugs []string, files *reportFiles) error {
-	p, err := env.ReadProject(ctx)
-	if err != nil {
-		return err
+func reportEachProject(ctx context.Context, env *ui.Env, files *reportFiles) ui.PerProject {
+	root := env.Folder.Abs()
+	whole := report.Summary{Project: filepath.Base(root)}
+	return ui.PerProject{
+		Run: func(folder string, slugs []string) error {
+			summary, _, err := showSaved(ctx, env, slugs)
+			if err != nil {
+				whole.Include(folder, summary, ui.Message(err))
+				return err
+			}
+			whole.Include(folder, summary, "")
+			env.Summary = "probes: " + summary.ProbeTally().String()
+			return nil
+		},
+		Finish: func() error { return publish(env, root, whole, files) },
 	}
-	if err := p.CheckRecorded(); err != nil {
-		return err
+}
+
+// showSaved prints the saved results of the project, and returns them with its root.
+func showSaved(ctx context.Context, env *ui.Env, slugs []string) (summary report.Summary, root string, err error) {
+	p, err := env.ReadProject(ctx)
+	if err == nil {
+		err = p.CheckRecorded()
+	}
+	if err != nil {
+		return summary, "", err
 	}
 	summary, unreadable, err := savedSummary(ctx, env, p, slugs)
 	if err != nil {
-		return err
+		return summary, "", err
 	}
-	summary.Git = probes.ReadGit(ctx, p.Root, files.paths(env))
-	env.PrintFaults(unreadable)
-	if !env.JSON {
+	summary.Git = probes.ReadGit(ctx, p.Root, nil)
+	if env.PrintFaults(unreadable); !env.JSON {
 		printSummary(env, summary)
+		return summary, p.Root, nil
 	}
-	if err := publish(env, p.Root, summary, files); err != nil {
-		return err
-	}
-	if env.JSON {
-		env.PrintJSON(struct {
-			OK bool `json:"ok"`
-			report.Summary
-			FromOtherCommit bool        `json:"fromOtherCommit,omitzero"`
-			Unreadable      diag.Faults `json:"unreadable,omitempty"`
-		}{summary.OK() && unreadable == nil, summary, summary.OtherCommit() != "", unreadable})
-	}
-	return nil
+	env.PrintJSON(struct {
+		OK bool `json:"ok"`
+		report.Summary
+		FromOtherCommit bool        `json:"fromOtherCommit,omitzero"`
+		Unreadable      diag.Faults `json:"unreadable,omitempty"`
+	}{summary.OK() && unreadable == nil, summary, summary.OtherCommit() != "", unreadable})
+	return summary, p.Root, nil
 }
 
 // savedSummary reads the saved reports. One that cannot be read is a warning, and counts as not run.

@@ -32,7 +32,7 @@ type runOptions struct {
 func newRunCommand(env *ui.Env, recurse ui.Recursion) *cobra.Command {
 	var options runOptions
 	var subject string
-	var requireSubject, reference, recursive bool
+	var requireSubject, reference bool
 	cmd := &cobra.Command{
 		Use:   "run [SLUG[/PROBE] | FOLDER[/PROBE]]...",
 		Short: "Run probes against the project's code, and save their reports",
@@ -56,7 +56,7 @@ Name a folder to probe a blueprint that is not applied. Its reports are not save
 	flags.DurationVar(&options.timeout, "timeout", 0, "stop each probe after `DURATION` (default timeoutMs in "+probes.ConfigPath+", or 1m)")
 	flags.IntVar(&options.parallel, "parallel", probes.DefaultParallel, "run at most `N` probes at once")
 	flags.BoolVar(&options.quiet, "quiet", false, "print only what did not pass")
-	flags.BoolVarP(&recursive, "recursive", "r", false, "run in every project in this folder and below it")
+	recursive := ui.BindRecursive(cmd)
 	ui.BindJSON(cmd, env)
 	files := bindReportFiles(env, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -79,7 +79,7 @@ Name a folder to probe a blueprint that is not applied. Its reports are not save
 		case requireSubject:
 			options.fallback = probes.NoReference
 		}
-		if options.outputs = files.paths(env); recursive {
+		if options.outputs = files.paths(env); *recursive {
 			return recurse(env, cmd, args, runInEachProject(cmd.Context(), env, options, files))
 		}
 		return runProbes(cmd.Context(), env, args, options, files)

@@ -48,6 +48,11 @@ func (e *Env) ShareClones() (done func()) {
 	return done
 }
 
+// BindRecursive gives a verb --recursive.
+func BindRecursive(cmd *cobra.Command) *bool {
+	return cmd.Flags().BoolP("recursive", "r", false, "run in every project in this folder and below it")
+}
+
 // PerProject is a verb's side of --recursive.
 type PerProject struct {
 	// Run gets each project's folder, and those of the arguments that name something in it.

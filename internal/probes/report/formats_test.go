@@ -111,7 +111,7 @@ func FuzzTextStaysText(f *testing.F) {
 		f.Add(seed)
 	}
 	tags := regexp.MustCompile(`<[a-zA-Z/!]+|="`)
-	quoted := regexp.MustCompile("(?m)^Subject: ```.*```$|\\\\.")
+	quoted := regexp.MustCompile("(?m)^Subject: (```.*```|`[^`]+`)$|\\\\.")
 	shape := func(t testing.TB, summary report.Summary) []int {
 		t.Helper()
 		page, err := summary.HTML()

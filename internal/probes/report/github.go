@@ -116,6 +116,9 @@ func line(text string) string { return markdown.Line(visible(text)) }
 // code and fenced hold a subject's text, in which GitHub would otherwise link addresses and @names.
 func code(text string) string {
 	text = strings.Join(strings.Fields(visible(clip(text, longestCell))), " ")
+	if !strings.Contains(text, "`") && text != "" {
+		return "`" + text + "`"
+	}
 	fence := fenceFor(text)
 	return fence + " " + text + " " + fence
 }

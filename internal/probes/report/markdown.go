@@ -74,6 +74,8 @@ func (p Probe) detailsOf(anchor string) (text string) {
 		return fmt.Sprintf("  - the probe %s has not run\n", line(p.Name))
 	case p.Status == Stale:
 		return fmt.Sprintf("  - the report of %s is stale: %s\n", line(p.Name), line(p.Reason))
+	case p.onlyReference:
+		text = fmt.Sprintf("  - the probe %s judged the reference, and not this project\n", line(p.Name))
 	case slices.ContainsFunc(p.Failures(), func(f result.Finding) bool { return f.Anchor == "" && f.Cause != result.BadWaiver }):
 		text = fmt.Sprintf("  - the probe %s is under Errors\n", line(p.Name))
 	}

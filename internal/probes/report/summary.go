@@ -85,6 +85,8 @@ type Probe struct {
 
 	// folder is its project's, in a summary of several.
 	folder string
+	// onlyReference is set if it judged the reference, in a project that does not run on that.
+	onlyReference bool
 }
 
 // A Criterion is an acceptance criterion, with the names of the probes that check it.
@@ -128,6 +130,7 @@ func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(
 	}
 	for i, probe := range b.Probes {
 		b.Probes[i].Rerun = rerun(probe)
+		b.Probes[i].onlyReference = probe.Judged.Kind == result.ReferenceSubject && !suite.ReferenceFits
 	}
 	for _, criterion := range suite.Criteria {
 		b.Criteria = append(b.Criteria, b.judgeCriterion(criterion, s.SignOffs))
@@ -170,7 +173,7 @@ func (b *Blueprint) judgeCriterion(stated probes.Criterion, signOffs []probes.Si
 		if slices.Contains(probe.Anchors, stated.ID) {
 			criterion.Probes = append(criterion.Probes, probe.Name)
 			criterion.Status = worse(criterion.Status, probe.statusOf(stated.ID))
-			probesRan = probesRan && probe.Status != NotRun && probe.Status != Fail
+			probesRan = probesRan && probe.Status != NotRun && probe.Status != Fail && !probe.onlyReference
 		}
 	}
 	if at := slices.IndexFunc(signOffs, func(s probes.SignOff) bool { return s.ID == b.Slug+"/"+stated.ID }); at >= 0 {
@@ -201,7 +204,7 @@ func (p Probe) statusOf(anchor string) Status {
 			status = worse(status, Status(finding.Verdict))
 		}
 	}
-	if status == Uncovered {
+	if status == Uncovered || status == Pass && p.onlyReference {
 		return Unjudged
 	}
 	return status
@@ -237,7 +240,11 @@ func (s Summary) JudgedSomething() bool {
 }
 
 // OK reports whether each probe has a current report that does not fail, and something was judged.
+// A pass by the reference alone counts only for the run that asked for it.
 func (s Summary) OK() bool {
+	if !s.OfRun && slices.ContainsFunc(s.Probes(), func(p Probe) bool { return p.onlyReference }) {
+		return false
+	}
 	tally := s.ProbeTally()
 	return tally[Fail]+tally[Stale]+tally[NotRun] == 0 && s.Errors == nil && s.JudgedSomething()
 }
