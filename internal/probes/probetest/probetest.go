@@ -4,7 +4,7 @@
 //	func TestMain(m *testing.M) { probetest.Main(m) }
 //
 //	project := probetest.Apply(t, slugs...)
-//	project.Catches(t, "SLUG/PROBE", `event(.host = "web-1")`, "records have no other keys")
+//	reports := project.Run(t, `event(.host = "web-1")`, "SLUG/PROBE")
 //
 // proxy.jq describes the programs.
 package probetest
@@ -120,15 +120,6 @@ func (p Project) Passes(t testing.TB, quirk string, args ...string) {
 		if report.Verdict != result.Pass {
 			t.Errorf("%s does not pass:\n%s", report.ID(), Failures(report))
 		}
-	}
-}
-
-// Catches checks that a probe fails under a fault, that check is the first to fail, and that it finds a broken rule.
-func (p Project) Catches(t testing.TB, probe, fault, check string) {
-	t.Helper()
-	report := p.Run(t, fault, probe)[0]
-	if failures := report.Extra.Failures; report.Verdict != result.Fail || failures[0].Cause != result.BrokenRule || failures[0].Check != check {
-		t.Errorf("%s should first fail the check %q, but its verdict is %s:\n%s", probe, check, report.Verdict, Failures(report))
 	}
 }
 
