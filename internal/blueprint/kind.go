@@ -75,7 +75,9 @@ func (k Kind) ParseID(text string) (ID, bool) {
 
 // parseAnyCase reads KIND-001[-namespace] or [namespace-]KIND-001, with the kind in any case.
 func (k Kind) parseAnyCase(text string) (ID, bool) {
-	id, token, isNamespaced := ID{Kind: k}, "", false
+	id := ID{Kind: k}
+	var token string
+	var isNamespaced bool
 	if k.takesSuffix() {
 		token, text, _ = strings.Cut(text, "-")
 		id.Number, id.Namespace, isNamespaced = strings.Cut(text, "-")

@@ -37,8 +37,9 @@ type Sidecar struct {
 	Overridden bool   `json:"allowNoAuthYet,omitzero"`
 	Notes      string `json:"notes,omitzero"`
 
-	Format int    `json:"formatVersion,omitzero"`
-	Origin Origin `json:"origin,omitzero"`
+	// Format is a float64 so that 2.0, which the schema takes as an integer, is read as 2.
+	Format float64 `json:"formatVersion,omitzero"`
+	Origin Origin  `json:"origin,omitzero"`
 	// Digest is that of the copy when it was made.
 	Digest string `json:"digest,omitzero"`
 	// Inventory is nil in the sidecars of the first release.

@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -184,6 +185,9 @@ func (b breach) faults() diag.Faults {
 		fault.Message = Excerpt(Compact(b.value)) + " is not allowed"
 		var allowed []string
 		for _, option := range slices.Concat(b.schema.Enum, b.schema.Constant) {
+			if number, isNumber := option.(json.Number); isNumber {
+				option = Raw(number)
+			}
 			allowed = append(allowed, string(Compact(option)))
 		}
 		fault.Fix = "use " + strings.Join(allowed, " or ")

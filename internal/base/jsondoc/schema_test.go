@@ -28,3 +28,13 @@ func TestFaultsNameOddKeys(t *testing.T) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
+
+func TestAFixShowsANumberWithoutQuotes(t *testing.T) {
+	schema, err := Compile(Raw(`{"const": 1}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := schema.Check(Doc{File: "f", Value: "1"}).Error(), `f: "1" is not allowed; use 1`; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
