@@ -121,7 +121,7 @@ function describeScheduler({ queue, id, repeat: { pattern, tz, utc } }) {
   return { ...schedule, zone: tz ?? (utc ? 'UTC' : (process.env.TZ ?? settings.hostZone)), anyZone };
 }
 
-/** @returns {{targets: Map<string, Target>, schedules: Schedule[]}} */
+/** @returns {{targets: Map<string, Target>, jobs: Job[], schedules: Schedule[]}} */
 function list() {
   /** @type {Map<string, Target>} */
   const targets = new Map();
@@ -151,7 +151,12 @@ function list() {
     else if (dispatch?.names.has(name) === false) schedule.hidden = "the kit cannot tell whether the processor handles the job's name";
     return schedule;
   });
-  return { targets, schedules };
+  const isServed = (/** @type {string} */ queue) => readings.some(({ worker }) => worker.name === queue) || schedules.some(({ job }) => job === queue);
+  // Nothing is meant to take a queue of dead letters.
+  const untaken = [...seen.defaults.keys()]
+    .filter((queue) => !isServed(queue) && !/dead|dlq|fail/i.test(queue))
+    .map((name) => ({ name, untaken: 'no worker command takes this queue', takesInput: true, hidden: {} }));
+  return { targets, jobs: [...[...targets.values()].map(({ job }) => job), ...untaken], schedules };
 }
 
 module.exports = { describeScheduler, list, retryOptions, seen };

@@ -62,7 +62,7 @@ async function listWhenQuiet() {
     if (latest > before || pending > 0) [quiet, before] = [0, latest];
   }
   const listed = list();
-  const inventory = { jobs: [...listed.targets.values()].map(({ job }) => job), schedules: listed.schedules, slots: SLOTS };
+  const inventory = { jobs: listed.jobs, schedules: listed.schedules, slots: SLOTS };
   [targets, isListing] = [listed.targets, false];
   if (isServing) return void (await tell('listed', inventory));
   isServing = true;

@@ -68,9 +68,11 @@ def watch_sending(module: ModuleType) -> None:
             given = {key: options.get(key) for key in ("queue", "countdown", "time_limit", "soft_time_limit")}
             note("job", name=name, options={key: value for key, value in given.items() if value is not None})
         elif delivery and is_retry(delivery, app, name, options):
-            if not delivery.report_retry(delay_of(options)):
-                return app.AsyncResult(delivery.run)
-            options.update(task_id=delivery.run, countdown=None, eta=None)
+            if delivery.report_retry(delay_of(options)):
+                # With no delay, the retry would overtake this attempt's hooks and its write to the result backend.
+                options.update(task_id=delivery.run, countdown=None, eta=None)
+                delivery.afterwards.append(lambda: send(app, name, *args, **options))
+            return app.AsyncResult(delivery.run)
         return send(app, name, *args, **options)
 
 

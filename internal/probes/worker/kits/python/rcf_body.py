@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -47,6 +47,8 @@ class Delivery:
     # What the body raised last, and what came out of the decorators around it.
     raised: BaseException | None = None
     escaped: BaseException | None = None
+    # These are called when the delivery is over.
+    afterwards: list[Callable[[], object]] = field(default_factory=list)
 
     @property
     def is_failing(self) -> bool:
@@ -79,6 +81,8 @@ def delivering(delivery: Delivery) -> Iterator[Delivery]:
         yield delivery
     finally:
         del _deliveries[thread]
+        for work in delivery.afterwards:
+            work()
 
 
 def current(body: Body | None = None) -> Delivery | None:
