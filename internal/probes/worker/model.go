@@ -52,6 +52,7 @@ type launchMode struct {
 type job struct {
 	Name             string            `json:"name"`
 	Untaken          string            `json:"untaken,omitzero"`
+	Unhandled        string            `json:"unhandled,omitzero"`
 	Group            string            `json:"group,omitzero"`
 	TakesInput       bool              `json:"takesInput"`
 	MaxAttempts      float64           `json:"maxAttempts,omitzero"`

@@ -93,6 +93,10 @@ func (a *app) drillOutcomes(c *command, surveyed chan<- survey) (found findings,
 	if err := b.start(c, launchMode{Slots: usualSlots}, nil); err != nil {
 		return found, err
 	}
+	// A script may start several workers side by side.
+	if _, err := b.await(patience, func() bool { return len(b.workers) >= min(len(c.plan.Launches), c.plan.Background+1) }); err != nil {
+		return found, err
+	}
 	o := &outcomeDrill{bench: b, common: map[string]bool{}}
 	s, err := o.survey()
 	if err != nil {

@@ -70,9 +70,10 @@ func (a *app) describe(surveys []survey, found []findings) (state, error) {
 		judged := judgedSchedule{schedule: s, ZoneIsHosts: s.Zone == hostZone, ZoneMatches: sameZone(s.Zone, a.TimeZone)}
 		if jobs := listed[s.Job]; jobs != nil {
 			judged.JobIsListed, judged.JobUntaken = true, jobs[0].Untaken
+			judged.Fault, judged.Hidden = cmp.Or(s.Fault, jobs[0].Unhandled), cmp.Or(s.Hidden, jobs[0].Hidden["name"])
 		}
 		isKnown := slices.ContainsFunc(merged.Schedules, func(other judgedSchedule) bool {
-			return other.Name == s.Name && other.Job == s.Job && other.Zone == s.Zone && other.Fault == s.Fault
+			return other.Name == s.Name && other.Job == s.Job && other.Zone == s.Zone && other.Fault == judged.Fault
 		})
 		if !isKnown && (!s.Placeholder || !hasScheduler) {
 			merged.Schedules = append(merged.Schedules, judged)

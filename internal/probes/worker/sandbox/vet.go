@@ -36,6 +36,8 @@ type Plan struct {
 	Doubt string
 	// NeedsShims is set if the folder of [WriteShims] must come first on PATH.
 	NeedsShims bool
+	// Background counts the commands that it starts with &.
+	Background int
 	// Launches are harmless calls of the command's launchers. Each should load the kit.
 	Launches []Launch
 }
@@ -117,6 +119,10 @@ func (v *vetting) drop(why, fix string) {
 func (v *vetting) script(file *syntax.File, at *place) {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
+		case *syntax.Stmt:
+			if node.Background {
+				v.plan.Background++
+			}
 		case *syntax.DeclClause:
 			v.assignAll(node.Args, at)
 		case *syntax.CallExpr:

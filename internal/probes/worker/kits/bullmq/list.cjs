@@ -121,6 +121,18 @@ function describeScheduler({ queue, id, repeat: { pattern, tz, utc } }) {
   return { ...schedule, zone: tz ?? (utc ? 'UTC' : (process.env.TZ ?? settings.hostZone)), anyZone };
 }
 
+/**
+ * Says whether a processor handles jobs with this name.
+ * @param {{names: Set<unknown>, isStrict: boolean} | undefined} dispatch
+ * @param {string} queue
+ * @param {string} name
+ */
+function judgeName(dispatch, queue, name) {
+  if (!dispatch || dispatch.names.has(name)) return {};
+  if (dispatch.isStrict) return { fault: `the processor of ${queue} has no case for ${name}` };
+  return { hidden: "the kit cannot tell whether the processor handles the job's name" };
+}
+
 /** @returns {{targets: Map<string, Target>, jobs: Job[], schedules: Schedule[]}} */
 function list() {
   /** @type {Map<string, Target>} */
@@ -128,7 +140,7 @@ function list() {
   const inspector = new Inspector();
   const readings = [...seen.workers].map(([worker, processor]) => ({ worker, ...read(inspector, worker, processor) }));
   inspector.close();
-  for (const { worker, hidden, logsInput } of readings) {
+  for (const { worker, hidden, logsInput, dispatch } of readings) {
     const { lockDuration, lockRenewTime, skipLockRenewal } = worker.opts;
     for (const { target, name, options, hidden: hiddenOptions } of kindsOf(worker.name)) {
       const { attempts } = retryOptions(options);
@@ -138,6 +150,10 @@ function list() {
         redeliveryMs: lockDuration, heldWhileRunning: Boolean(skipLockRenewal) || lockRenewTime >= lockDuration,
         hidden: { ...hidden, ...(hiddenOptions && { options: hiddenOptions }) },
       };
+      if (target !== worker.name) {
+        const { fault, hidden: doubt } = judgeName(dispatch, worker.name, name);
+        Object.assign(job, { unhandled: fault, hidden: { ...job.hidden, name: doubt } });
+      }
       targets.set(target, { job, worker, name, options });
     }
   }
@@ -147,9 +163,7 @@ function list() {
     const dispatch = readings.find(({ worker }) => worker.name === queue)?.dispatch;
     if (targets.has(`${queue}/${name}`)) schedule.job = `${queue}/${name}`;
     if (!project().workers.filter(isFor(queue)).some(isElsewhere)) schedule.ifUnlisted = `no Worker in the project takes the queue ${queue}`;
-    if (dispatch?.names.has(name) === false && dispatch.isStrict) schedule.fault = `the processor of ${queue} has no case for ${name}`;
-    else if (dispatch?.names.has(name) === false) schedule.hidden = "the kit cannot tell whether the processor handles the job's name";
-    return schedule;
+    return { ...schedule, ...judgeName(dispatch, queue, name) };
   });
   const isServed = (/** @type {string} */ queue) => readings.some(({ worker }) => worker.name === queue) || schedules.some(({ job }) => job === queue);
   // Nothing is meant to take a queue of dead letters.

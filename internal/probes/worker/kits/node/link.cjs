@@ -10,7 +10,7 @@ const net = require('node:net');
  *   inject: string, hostZone: string, loadOnly: boolean, producer: boolean, isolated: boolean, allow: string[],
  *   jobs: Record<string, JobSettings>, recover: string[], slots: number}} Settings
  * @typedef {{do: string, run: string, job: string, secret: string, number: number, useSample: boolean, hold: boolean}} Order
- * @typedef {{name: string, untaken?: string, group?: string, takesInput: boolean, maxAttempts?: number, endless?: boolean,
+ * @typedef {{name: string, untaken?: string, unhandled?: string, group?: string, takesInput: boolean, maxAttempts?: number, endless?: boolean,
  *   redeliveryMs?: number, heldWhileRunning?: boolean, logsInput?: string, hidden: Record<string, string>}} Job
  * @typedef {{name: string, job: string, zone?: string, anyZone?: boolean, ifUnlisted?: string, fault?: string,
  *   hidden?: string}} Schedule

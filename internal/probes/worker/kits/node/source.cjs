@@ -30,6 +30,8 @@ class Handler {
   dispatch;
   /** @type {Set<string>} */
   #traced = new Set();
+  /** @type {Set<Code>} */
+  #givenTheJob = new Set();
 
   /**
    * @param {Inspector} inspector
@@ -101,16 +103,9 @@ class Handler {
     });
   }
 
-  /** Whether all its work is inside a try whose catch throws nothing. */
+  /** Whether it, or an async function that it hands the job to, keeps every error from being retried. */
   swallowsErrors() {
-    const { tree } = this.reached[0];
-    const hides = (/** @type {Node} */ node) => {
-      const handler = node.type === 'TryStatement' ? node.handler : isCall(node) && keyOf(node.callee) === 'catch' && node.arguments[0];
-      return Boolean(handler) && ![...walk(handler)].some((part) => part.type === 'ThrowStatement' || /reject|throw/i.test(part.name ?? ''));
-    };
-    const awaitsHidden = (/** @type {Node} */ node) => hides(node) || (node.type === 'AwaitExpression' && hides(node.argument));
-    const outside = [...walk(tree?.body, awaitsHidden)];
-    return [...walk(tree)].some(hides) && !outside.some((node) => node.type === 'AwaitExpression' || node.type === 'ThrowStatement');
+    return [...this.#givenTheJob].some((code) => (code === this.reached[0] || code.tree?.async) && swallowsErrors(code.tree));
   }
 
   /** Whether it calls anything but a logger. */
@@ -128,6 +123,7 @@ class Handler {
     const key = `${this.reached.indexOf(code)} ${passed}`;
     if (!code.tree || !this.reached.includes(code) || this.#traced.has(key)) return;
     this.#traced.add(key);
+    this.#givenTheJob.add(code);
     /** @type {Map<string, Taint>} */
     const taints = new Map();
     /** @type {Map<string, Code[]>} */
@@ -195,6 +191,20 @@ class Handler {
       if (holdsHandlers || !holder) note(holder instanceof Map ? [...holder.keys()] : Object.keys(Object(holder)), !hasFallback);
     }
   }
+}
+
+/**
+ * Whether all of a function's work is inside a try whose catch throws nothing that BullMQ retries.
+ * @param {Node | undefined} tree
+ */
+function swallowsErrors(tree) {
+  const isFinal = (/** @type {Node} */ node) => node.type === 'ThrowStatement' && isCall(node.argument) && nameOf(node.argument.callee) === 'UnrecoverableError';
+  const hides = (/** @type {Node} */ node) => {
+    const handler = node.type === 'TryStatement' ? node.handler : isCall(node) && keyOf(node.callee) === 'catch' && node.arguments[0];
+    return Boolean(handler) && ![...walk(handler, isFinal)].some((part) => part.type === 'ThrowStatement' || /reject|throw/i.test(part.name ?? ''));
+  };
+  const outside = [...walk(tree?.body, (node) => hides(node) || (node.type === 'AwaitExpression' && hides(node.argument)))];
+  return [...walk(tree)].some(hides) && !outside.some((node) => node.type === 'AwaitExpression');
 }
 
 /**

@@ -163,17 +163,23 @@ def find_timer(sources: list[Source]) -> str:
     return ""
 
 
-def find_swallowed_errors(source: Source) -> str:
-    """Returns the place of an except clause that hides every error of the body's main work, or ""."""
-    outside = [statement for statement in source.tree.body if not isinstance(statement, ast.Try)]
-    if any(isinstance(node, (ast.Expr, ast.Return)) and does_work(node) for node in outside):
-        return ""
-    for statement in source.tree.body:
-        for handler in statement.handlers if isinstance(statement, ast.Try) else []:
-            is_broad = handler.type is None or last_name(handler.type) in ("Exception", "BaseException")
-            if is_broad and not any(isinstance(node, ast.Raise) for node in ast.walk(handler)):
-                return "" if calls_any(handler, "retry") else source.place(handler)
-    return ""
+def swallows_errors(source: Source, depth: int = 0) -> bool:
+    """Tells whether an except clause hides every error of a function's main work."""
+    work = [node for node in source.tree.body if isinstance(node, (ast.Expr, ast.Return)) and does_work(node)]
+    if work:
+        call = work[0].value
+        helper = Source.of(source.resolve(call.func), source.owner) if isinstance(call, ast.Call) else None
+        is_apps = helper is not None and is_app_file(helper.function.__code__.co_filename)
+        return helper is not None and is_apps and len(work) == 1 and depth < 3 and swallows_errors(helper, depth + 1)
+    blocks = [source.tree.body, *(node.body for node in source.tree.body if isinstance(node, (ast.With, ast.If)))]
+    handlers = [handler for block in blocks for node in block if isinstance(node, ast.Try) for handler in node.handlers]
+    return any(hides_every_error(handler) for handler in handlers)
+
+
+def hides_every_error(handler: ast.ExceptHandler) -> bool:
+    is_broad = handler.type is None or last_name(handler.type) in ("Exception", "BaseException")
+    raised = [ast.unparse(node) for node in ast.walk(handler) if isinstance(node, ast.Raise)]
+    return is_broad and all(re.search(r"\bIgnore\b", text) for text in raised) and not calls_any(handler, "retry")
 
 
 def does_work(tree: ast.AST) -> bool:
@@ -300,7 +306,7 @@ def read(body: Body, inputs: Iterable[str], owner: object = None, hooks: Iterabl
     hidden = {}
     if find_retry(inside):
         hidden["ownRetry"] = "its body retries by itself"
-    elif find_swallowed_errors(source):
+    elif swallows_errors(source):
         hidden["swallows"] = "its body catches every error, so a failure may never reach the worker"
     if find_retry([*outside, source]):
         hidden["mayRetry"] = "a decorator or hook may retry other errors than the one that rcf threw"
