@@ -30,7 +30,7 @@ const (
 var patterns = sync.OnceValue(func() (p struct{ encoded, identifier, varying *regexp.Regexp }) {
 	p.encoded = regexp.MustCompile(`[A-Za-z0-9+/_-]{20,}`)
 	p.identifier = regexp.MustCompile(`(^|_)(id|pk|uuid)s?$|Ids?$`)
-	p.varying = regexp.MustCompile(`\x1b\[[0-9;]*m|\d[\d\-:.,TZ ]*\d|\d`)
+	p.varying = regexp.MustCompile(`\x1b\[[0-9;]*m|0x[0-9a-f]+|\d[\d\-:.,TZ ]*\d|\d`)
 	return p
 })
 
@@ -175,18 +175,18 @@ func describeLine(r *run, start string) string {
 	if start == "" {
 		return ""
 	}
+	// The arguments differ from job to job, so the text ends where they begin. A line of JSON ends at its first nested value.
 	start = r.generalise(start)
-	// The arguments differ from job to job, so the text ends where they begin.
-	if at := strings.LastIndex(start, "JOB"); strings.ContainsAny(start[at+1:], "({") {
-		start = start[:at+1+strings.IndexAny(start[at+1:], "({")]
+	if at := strings.IndexAny(start[1:], "({"); at >= 0 {
+		start = start[:at+1]
 	}
-	start = patterns().varying.ReplaceAllStringFunc(strings.TrimRight(start, ` '"[,`), func(match string) string {
+	start = patterns().varying.ReplaceAllStringFunc(strings.TrimRight(start, ` '"[,{(`), func(match string) string {
 		if match[0] == '\x1b' {
 			return ""
 		}
 		return "N"
 	})
-	return strings.TrimSpace(strings.ToValidUTF8(start[max(0, len(start)-maxShownBytes):], "") + " <input>")
+	return strings.TrimSpace(strings.ToValidUTF8(start[:min(len(start), maxShownBytes)], "") + " <input>")
 }
 
 // valuesOf lists the values of a sample that can be recognised in the output. Ids may be logged, so they are left out.
