@@ -48,6 +48,8 @@ type playing struct {
 	passedOver []passedOver
 	// broken holds the families whose subject could not be judged, so that it is reported once.
 	broken []*Family
+	// judgedSubject is set once a check of a subject has passed or failed.
+	judgedSubject bool
 }
 
 type checkID struct{ anchor, name, target string }
@@ -73,6 +75,11 @@ func (r *Run) Play(ctx context.Context, probe Probe, report *result.Report) (err
 		}
 	}
 	p.addPassedOver()
+	// A part that only runs programs must not make a pass of a probe that could not judge its subject.
+	needsSubject := slices.ContainsFunc(probe.Script.parts, func(each *part) bool { return len(each.subjects()) > 0 })
+	if needsSubject && !p.judgedSubject && report.Verdict == result.Pass {
+		report.Verdict = result.Unjudged
+	}
 	p.finishEvidence()
 	return errors.Join(ctx.Err(), err)
 }

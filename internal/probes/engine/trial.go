@@ -147,6 +147,8 @@ func (t *Trial) OutOfTime() string {
 func (t *Trial) conclude(name, target string, found outcome) {
 	p := t.probe
 	p.made[checkID{t.anchor, name, t.target}] = true
+	hasSubject := slices.ContainsFunc(t.sessions, func(s opened) bool { return s.family.Judges != "" })
+	p.judgedSubject = p.judgedSubject || hasSubject && found.verdict != result.Unjudged
 	added := result.Result{
 		Anchor: t.anchor, Verdict: found.verdict, Check: name, Target: target,
 		Basis: p.excerpt(found.basis), Reason: p.excerpt(found.reason), Fix: p.excerpt(found.fix),

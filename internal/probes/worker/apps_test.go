@@ -215,3 +215,14 @@ func TestKitInTheProjectAndWaiver(t *testing.T) {
 		t.Errorf("the verdict is %s:\n%s", report.Verdict, probetest.Failures(report))
 	}
 }
+
+func TestAWorkerWithNoJobsDoesNotPass(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "celery", testenv.Tree{
+		"app.py":          "from celery import Celery\napp = Celery()",
+		"rcf/probes.json": `{"worker": {"stack": "celery", "commands": ["celery -A app worker"]}}`,
+	})
+	if output, err := p.Command("probe", "run").CombinedOutput(); err == nil || !strings.Contains(string(output), "[probe-nothing-judged]") {
+		t.Errorf("got %v:\n%s", err, output)
+	}
+}
