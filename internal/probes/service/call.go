@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,8 @@ func vetRequest(args []string) (mistake, fix string) {
 	switch _, isRoute := routeKind(args[0]); {
 	case args[0] == "-" && len(args) == 1:
 		return "this does not say what to request", `add an expression, such as '{route: "ok"}'`
+	case slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, args[0]):
+		return "the path comes first", fmt.Sprintf(`write request /PATH '{method: %q}'`, args[0])
 	case !isRoute && args[0] != "-" && !strings.HasPrefix(args[0], "/") && !strings.HasPrefix(args[0], "$"):
 		return fmt.Sprintf("%q is not a route or a path", args[0]), "use ok, fails, slow, creates, lists, a path that starts with /, or -"
 	}

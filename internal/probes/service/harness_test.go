@@ -42,19 +42,26 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
-// build compiles a Go program of this module.
-func build(t *testing.T, folder string) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "service.exe")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./"+folder)
-	cmd.Dir = testenv.Root()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return binary
+// orders is the program in testdata/orders, once it is built.
+var orders struct {
+	sync.Mutex
+	binary string
 }
 
-func buildOrders(t *testing.T) string { return build(t, "internal/probes/service/testdata/orders") }
+// buildOrders puts it beside rcf, in the folder that probetest removes.
+func buildOrders(t *testing.T) string {
+	t.Helper()
+	orders.Lock()
+	defer orders.Unlock()
+	if orders.binary == "" {
+		binary := filepath.Join(filepath.Dir(probetest.Apply(t, logging).Command().Path), "orders.exe")
+		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./testdata/orders").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		orders.binary = binary
+	}
+	return orders.binary
+}
 
 func routes() map[string]service.Route {
 	return map[string]service.Route{
@@ -209,7 +216,7 @@ func tryAll(t *testing.T, variants []variant) {
 	skipIfShort(t)
 	binary := buildOrders(t)
 	var running sync.WaitGroup
-	slots := make(chan struct{}, 8)
+	slots := make(chan struct{}, 12)
 	for _, v := range variants {
 		slots <- struct{}{}
 		running.Go(func() {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/probes/service"
 	"github.com/rcf/rcf/internal/probes/service/server"
+	"github.com/rcf/rcf/internal/testenv"
 )
 
 func TestAServiceThatDoesNotStartSaysWhy(t *testing.T) {
@@ -64,7 +66,9 @@ func TestNothingIsLeftRunning(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
 	v := variant{probe: rest, quirks: "never-exits leaves-child", adjust: throughShell(`echo $PORT >>ports; "$0"; true`)}
-	binary := buildOrders(t)
+	// A copy of the program tells this test's processes from those of others.
+	binary := filepath.Join(t.TempDir(), "orders")
+	testenv.Must(t, exec.Command("cp", buildOrders(t), binary).Run())
 	p := v.project(t, binary)
 	runProbes(t, p).expect(t, nil, nil, "")
 	// Four of the five probes share a copy.
@@ -144,5 +148,39 @@ func TestTheHistoryHasRequestsOutputSignalsAndTheExit(t *testing.T) {
 			t.Fatalf("%q is missing or out of order in %q", wanted, seen)
 		}
 		rest = rest[at:]
+	}
+}
+
+const ownScript = `anchor AC-own-wellFormed
+service start QUIRKS=$mode
+keep id 'uuid(1)'
+request /v1/orders/$id '{name: "missing", headers: {"X-Request-Id": $id}}'
+check 'a kept value is in the path' '.response.status == 404 and .response.json.instance == "/v1/orders/" + $id'
+await 'the line arrives' 'any(logLines[]; .json.requestId == $id and .json.level == "INFO")' 10000
+keep address .service.address
+run echo $address
+check 'a program gets it too' '.run.stdout == .service.address + "\n"'
+send slow
+check 'the script goes on' '.response.pending'
+signal KILL
+await 'the signal ends it' '.service.exit.signal == "KILL" and .responses.slow.closed' 10000
+
+part 'jobs'
+subject start
+check 'the same project has a job system' '.subject.name != null'
+`
+
+func TestAScriptOfOnesOwnBesideAnAdapter(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	p := variant{probe: logging}.project(t, buildOrders(t))
+	edit(t, p, "rcf/probes.json", `"service":`, `"subject": ["rcf", "subject"], "service":`)
+	testenv.Must(t, p.Command("define", "blueprint", "new", "own").Run())
+	edit(t, p, "own/blueprint.json", `"contributions"`, `"elicits": [{"id": "mode", "prompt": "Which?", "kind": "string", "default": "upper-levels"}], "contributions"`)
+	testenv.Must(t, os.WriteFile(filepath.Join(p.Dir, "own/contributions/probes/well-formed.txtar"), []byte(ownScript), 0o666))
+	own := runProbes(t, p, "./own")
+	own.expect(t, nil, nil, "")
+	if passed, _ := own.checks(result.Pass); len(passed) != 6 || len(own.Reports[0].Subjects) != 2 {
+		t.Errorf("%q passed, on %v", passed, own.Reports[0].Subjects)
 	}
 }

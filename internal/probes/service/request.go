@@ -193,6 +193,8 @@ func (e *exchange) excuse(reply wire.Reply) *engine.Skip {
 	switch status := reply.Status; {
 	case status == http.StatusTooManyRequests && e.UntilStatus != status:
 		return &engine.Skip{Reason: gave, Fix: `raise the service's rate limit for the probes, in its "env"`}
+	case errors.Is(reply.Err, wire.ErrLargeBody) && status < http.StatusBadRequest && (e.Route == "ok" || e.Route == "slow"):
+		return &engine.Skip{Reason: e.summary(reply), Fix: fmt.Sprintf("name a route with a smaller answer as service.routes.%s", e.Route)}
 	case !e.hasCredentials():
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return &engine.Skip{Reason: gave, Fix: `give the service credentials in rcf/probes.json, such as "headers": {"Authorization": "Bearer ${TEST_TOKEN}"}`}

@@ -87,6 +87,7 @@ func TestWhatCannotBeSeenIsUnjudged(t *testing.T) {
 		open(logging+"/log-safety", "", `add "creates": {"path"`, "a secret is not logged [body]", "a secret is not logged [malformed body]").with(withoutRoute("creates")),
 		open(logging+"/log-safety", "floods", "more than rcf keeps", "a secret is not logged [*]", "a newline in a request cannot start a line",
 			"a quote in a request cannot add a field or break a line", "every line is one JSON object, also after hostile requests"),
+		open(lifecycle+"/start-failure", "floods", "more than rcf keeps", "it says that the port is taken"),
 		open(errorRules+"/bad-requests", "noisy-neighbour", "while it gets no requests", "a client's mistake is not logged as an error"),
 		open(errorRules+"/bad-requests", "", "max-body-bytes=", "a body over the limit is refused").answering("max-body-bytes=0"),
 		open(rest+"/cors", "", `"headers": {"Authorization"`, cors).with(func(c *service.Config) { c.Headers = nil }),

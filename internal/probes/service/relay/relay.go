@@ -64,8 +64,12 @@ func (r *Relay) IsLocal() bool {
 	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
-// Set changes the mode. It fails only if the relay's port was taken during a cut.
+// Set changes the mode. A cut returns once the connections are closed.
+// It fails only if the relay's port was taken during a cut.
 func (r *Relay) Set(mode Mode) error {
+	if mode == Cut {
+		defer r.working.Wait()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if mode == Cut && r.hangUp != nil {
@@ -100,11 +104,8 @@ func (r *Relay) Set(mode Mode) error {
 	return nil
 }
 
-// Close cuts the relay, and returns once its connections are closed.
-func (r *Relay) Close() {
-	_ = r.Set(Cut) // a cut cannot fail
-	r.working.Wait()
-}
+// Close ends the relay and its connections.
+func (r *Relay) Close() { _ = r.Set(Cut) } // a cut cannot fail
 
 func (r *Relay) accept(ctx context.Context, listener net.Listener) {
 	for {

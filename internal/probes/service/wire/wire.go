@@ -21,7 +21,11 @@ import (
 // MaxBodyBytes is how much of a reply's body is read.
 const MaxBodyBytes = 8 << 20
 
-const maxHeaderBytes = 1 << 20
+const (
+	maxHeaderBytes = 1 << 20
+	// sampleBytes is how much is kept of a body that is too large.
+	sampleBytes = 64 << 10
+)
 
 // The ways in which a reply can be missing or incomplete.
 var (
@@ -207,7 +211,7 @@ func (r Request) read(conn net.Conn, request *http.Request) Reply {
 		if reply.Body, err = io.ReadAll(io.LimitReader(response.Body, MaxBodyBytes+1)); err != nil {
 			reply.Err = ErrCutShort
 		} else if len(reply.Body) > MaxBodyBytes {
-			reply.Body, reply.Err = reply.Body[:MaxBodyBytes], ErrLargeBody
+			reply.Body, reply.Err = bytes.Clone(reply.Body[:sampleBytes]), ErrLargeBody
 		}
 		return reply
 	}
