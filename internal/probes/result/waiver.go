@@ -55,6 +55,9 @@ func (r *Report) Waive(waivers []Waiver, file string) {
 			bad("the waiver is not needed", why)
 		}
 	}
+	if r.Verdict == Unjudged {
+		return // it has no failure to excuse, and its passes may not be about its subject
+	}
 	r.Verdict = Unjudged
 	for _, result := range r.Results {
 		r.raise(result.Verdict)
