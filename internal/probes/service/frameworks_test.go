@@ -167,3 +167,11 @@ func TestDefaultFlaskAppIsToldWhatToChange(t *testing.T) {
 	runProbes(t, withService(t, copyOf(t, "internal/probes/service/testdata/flask", shelf...), config)).
 		expect(t, append(defaultFailures(), "a secret is not logged [query]"), nil, "development server")
 }
+
+func TestPythonsBufferHidesNeitherLostLinesNorALeak(t *testing.T) {
+	needPython(t, "json")
+	t.Parallel()
+	config := service.Config{Command: []string{"python3", "app.py"}, Routes: map[string]service.Route{"ok": {Path: "/"}}, Env: map[string]string{"PYTHONUNBUFFERED": ""}}
+	runProbes(t, withService(t, copyOf(t, "internal/probes/service/testdata/buffered", logging), config)).
+		expect(t, []string{"it writes log lines", "a secret is not logged [query]"}, nil, "print to a pipe is buffered")
+}
