@@ -284,7 +284,7 @@ func (b *bench) failure(check, seen, fix string) error {
 		seen, fix = "the kit stopped it: "+refusals[0].Text, ""
 	} else if denied := b.denied(); denied != "" {
 		seen += "; rcf denied it " + denied
-		fix = "if it needs a test database or the like, add the address to worker.allow in rcf/probes.json"
+		fix = strings.TrimSuffix("if it needs a test database, add that address, and never a queue's, to worker.allow in rcf/probes.json; otherwise "+fix, "; otherwise ")
 	}
 	return &engine.Stop{Check: check, Seen: b.line + ": " + seen, Fix: fix, Stderr: b.output.tail.String()}
 }

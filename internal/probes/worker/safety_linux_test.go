@@ -254,6 +254,7 @@ func TestAWorkerThatDoesNotStartFails(t *testing.T) {
 		{"manual loop", "bullmq", "node other.cjs", "", "new (require('bullmq').Worker)('q', null, {connection: {}}).getNextJob('t')", "getNextJob"},
 		{"no such app", "celery", "celery -A nothing worker", "", "", "The module nothing was not found"},
 		{"no such program", "celery", "venv/bin/celery -A app worker", "", "", "venv/bin/celery was not found"},
+		{"a broker is allowed", "celery", "celery -A app worker", `, "allow": ["queue.invalid:6379"]`, "", "a broker's port"},
 		{"misspelt job", "celery", "celery -A app worker", `, "jobs": {"app.charg": {"sample": []}}`, "", "app.charge"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
