@@ -161,6 +161,7 @@ func TestTheRealQueueIsNeverTouched(t *testing.T) {
 		{name: "launcher", stack: "celery", command: "./celery -A app worker", script: "#!/bin/sh\nexec python -E -m celery \"$@\"", failure: "does not load the kit"},
 		{name: "hooks", stack: "bullmq", command: "npm start", script: `{"scripts": {"start": "NODE_OPTIONS=--no-warnings node main.cjs"}}`},
 		{name: "hooks isolated", stack: "bullmq", command: "env NODE_OPTIONS= node main.cjs", isolated: true},
+		{name: "tsx", stack: "bullmq", command: "npx tsx main.cjs"},
 		{name: "path", stack: "bullmq", command: "sh start.sh", script: "NODE_OPTIONS= $(command -v node) main.cjs", failure: cannotBeSure},
 		{name: "path isolated", stack: "bullmq", command: "sh start.sh", script: "NODE_OPTIONS= $NODE main.cjs", isolated: true, failure: neverSeen},
 	} {
