@@ -21,6 +21,7 @@ func TestLegalVariantsPass(t *testing.T) {
 		legal(lifecycle+"/shutdown", "waits-before-stopping"),
 		legal(lifecycle+"/shutdown", "dies-by-signal"),
 		legal(lifecycle+"/shutdown", "").with(throughShell(`exec "$0"`)),
+		legal("", "resets-at-start"),
 		legal(lifecycle, "lock"),
 		legal(lifecycle, "metrics-port").with(func(c *service.Config) { c.Env["METRICS"] = fmt.Sprint("127.0.0.1:", port) }),
 		legal(logging, "epoch-ms numeric-levels redacts"),

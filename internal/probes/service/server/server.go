@@ -144,24 +144,30 @@ func (s *Service) Borrow(ctx context.Context) (p *Process, err error) {
 		return nil, err
 	}
 	s.turns.update(func() { p, s.turns.spare = s.turns.spare, nil })
-	if p != nil && p.Exit() == nil {
-		return p, nil
-	} else if p != nil {
+	if p != nil && p.Exit() != nil {
 		s.Discard(p)
+		p = nil
 	}
-	if p, err = s.Start(ctx, Options{}); err != nil {
-		<-s.shared
+	if p == nil {
+		if p, err = s.Start(ctx, Options{}); err != nil {
+			<-s.shared
+			return nil, err
+		}
 	}
-	return p, err
+	if err := s.turns.lend(ctx); err != nil {
+		s.Return(p, false)
+		return nil, err
+	}
+	return p, nil
 }
 
 // Return gives a borrowed process back. One that was disturbed is stopped.
 func (s *Service) Return(p *Process, disturbed bool) {
 	if p.OnChange(nil); disturbed {
 		s.Discard(p)
-	} else {
-		s.turns.update(func() { s.turns.spare = p })
+		p = nil
 	}
+	s.turns.update(func() { s.turns.spare, s.turns.lent = p, false })
 	<-s.shared
 }
 

@@ -22,6 +22,9 @@ type turns struct {
 	single, coexist bool
 	// spare is a process that no probe is using.
 	spare *Process
+	// lent means that a probe is using the shared process. No copy starts meanwhile, since
+	// a service may empty its test database as it starts.
+	lent bool
 }
 
 // A need says whether a start can have company.
@@ -56,7 +59,7 @@ func (t *turns) take(ctx context.Context, need need) (*turn, error) {
 		t.mu.Lock()
 		alone := t.single || need == noCompany || need == provenCompany && !t.coexist
 		// Starting takes a core, and more starts at once would only make each look slow.
-		hasRoom := !alone && !t.reserved && t.running < maxRunning && t.starting < max(2, runtime.GOMAXPROCS(0))
+		hasRoom := !alone && !t.reserved && !t.lent && t.running < maxRunning && t.starting < max(2, runtime.GOMAXPROCS(0))
 		if t.running == 0 || hasRoom {
 			t.running, t.starting, t.reserved = t.running+1, t.starting+1, alone
 			t.mu.Unlock()
@@ -68,16 +71,38 @@ func (t *turns) take(ctx context.Context, need need) (*turn, error) {
 			spare.Stop(ctx, StopGrace)
 			continue
 		}
-		if t.changed == nil {
-			t.changed = make(chan struct{})
+		if err := t.unlockAndWait(ctx); err != nil {
+			return nil, err
 		}
-		changed := t.changed
-		t.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+	}
+}
+
+// lend waits until no copy is starting, and sets lent.
+func (t *turns) lend(ctx context.Context) error {
+	for {
+		t.mu.Lock()
+		if t.starting == 0 {
+			t.lent = true
+			t.mu.Unlock()
+			return nil
 		}
+		if err := t.unlockAndWait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *turns) unlockAndWait(ctx context.Context) error {
+	if t.changed == nil {
+		t.changed = make(chan struct{})
+	}
+	changed := t.changed
+	t.mu.Unlock()
+	select {
+	case <-changed:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

@@ -119,6 +119,9 @@ func prepare() {
 		fmt.Fprintln(os.Stderr, "cannot open the database with the token "+os.Getenv("API_TOKEN"))
 		os.Exit(3)
 	}
+	if has("resets-at-start") {
+		os.WriteFile("database", []byte(fmt.Sprint(os.Getpid())), 0o666)
+	}
 	if has("slow-start") {
 		time.Sleep(400 * time.Millisecond)
 	}

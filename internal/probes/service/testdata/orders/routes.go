@@ -166,11 +166,22 @@ func list(w http.ResponseWriter, r *http.Request) {
 	respond(w, http.StatusOK, page)
 }
 
+var lastDatabase []byte
+
+// wasReset reports whether another copy has emptied the database since the last order.
+func wasReset() bool {
+	if has("resets-at-start") {
+		time.Sleep(300 * time.Millisecond)
+	}
+	now, _ := os.ReadFile("database")
+	return string(now) != string(lastDatabase)
+}
+
 func get(w http.ResponseWriter, r *http.Request) {
 	storing.Lock()
 	defer storing.Unlock()
 	id, _ := strconv.Atoi(r.PathValue("id"))
-	if id < 1 || id > len(orders) {
+	if id < 1 || id > len(orders) || wasReset() {
 		problem(w, r, http.StatusNotFound, "")
 		return
 	}
@@ -220,6 +231,7 @@ func create(w http.ResponseWriter, r *http.Request) {
 	}
 	storing.Lock()
 	defer storing.Unlock()
+	lastDatabase, _ = os.ReadFile("database")
 	key := r.Header.Get("Idempotency-Key")
 	placed, known := byKey[key]
 	if !known || key == "" || has("ignores-key") {
