@@ -85,6 +85,9 @@ func (s *Sidecar) ClearOverride() {
 
 // Encode returns the sidecar's text, keeping any keys that were added to it.
 func (s Sidecar) Encode() []byte {
+	if s.stored == nil {
+		return jsondoc.Format(s)
+	}
 	if updated := jsondoc.Update(s.stored, s); !jsondoc.Equal(updated, jsondoc.Compact(s)) {
 		return jsondoc.Format(updated)
 	}
