@@ -11,6 +11,12 @@ import (
 	"github.com/rcf/rcf/internal/blueprint"
 )
 
+// PrepareChecks starts to compile the schemas that every project needs, in the order of their use, and then any others.
+func PrepareChecks(others ...string) {
+	blueprint.Prepare("req", "us", "tac", "adr", "fbs", "prd", "tad", "bs")
+	blueprint.Prepare(append([]string{"manifest"}, others...)...)
+}
+
 // Documents returns the tree's documents, by path from the root. Most commands do not need
 // them, so the first call reads and checks them: make it while the project is locked.
 func (p *Project) Documents() map[string]*blueprint.Document {

@@ -24,16 +24,12 @@ import (
 const schemaBase = "rcf:///"
 
 // Schemas is a folder of JSON Schemas that may refer to each other by file
-// name, and to nothing else. Each is compiled when it is first needed.
+// name, and to nothing else. Each is compiled when it is first used.
 type Schemas struct {
-	// mu guards the compiler and the screens. Getting a compiled schema does not take it.
+	// mu guards the compiler. Getting a compiled schema does not take it.
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
 	compiled sync.Map
-
-	fsys    fs.FS
-	dir     string
-	screens map[string]*screen
 }
 
 // NewSchemas serves the schemas in a folder of fsys.
@@ -48,29 +44,22 @@ func NewSchemas(fsys fs.FS, dir string) *Schemas {
 		}
 		return fsys.Open(dir + "/" + name)
 	}
-	return &Schemas{compiler: compiler, fsys: fsys, dir: dir, screens: map[string]*screen{}}
+	return &Schemas{compiler: compiler}
 }
 
 // A Schema checks documents.
 type Schema struct {
 	set      *Schemas
-	location string
-	screen   *screen
+	compiled *jsonschema.Schema
 }
 
-// Must returns a schema that is part of the program. Using it panics if it does not compile.
+// Must returns a schema that is part of the program, and panics if it does not compile.
 func (s *Schemas) Must(name string) Schema {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Schema{s, schemaBase + name, s.screen(name)}
-}
-
-func (s Schema) compiled() *jsonschema.Schema {
-	compiled, err := s.set.at(s.location)
+	compiled, err := s.at(schemaBase + name)
 	if err != nil {
 		panic(err)
 	}
-	return compiled
+	return Schema{s, compiled}
 }
 
 // Compile compiles a user's schema, which may refer only to itself.
@@ -80,12 +69,12 @@ func Compile(text Raw) (Schema, error) {
 	if err := set.compiler.AddResource(location, bytes.NewReader(text)); err != nil {
 		return Schema{}, err
 	}
-	_, err := set.at(location)
+	compiled, err := set.at(location)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		leaf := leaves(invalid)[0]
 		return Schema{}, fmt.Errorf("at %s: %s", cmp.Or(leaf.InstanceLocation, "/"), leaf.Message)
 	}
-	return Schema{set: set, location: location}, errors.Unwrap(err)
+	return Schema{set, compiled}, errors.Unwrap(err)
 }
 
 func (s *Schemas) at(location string) (*jsonschema.Schema, error) {
@@ -102,15 +91,12 @@ func (s *Schemas) at(location string) (*jsonschema.Schema, error) {
 }
 
 // Accepts reports whether the schema names this JSON type among its own.
-func (s Schema) Accepts(jsonType string) bool { return slices.Contains(s.compiled().Types, jsonType) }
+func (s Schema) Accepts(jsonType string) bool { return slices.Contains(s.compiled.Types, jsonType) }
 
 // Check returns every way in which doc breaks the schema, in the order of their
 // fields. A key that the schema does not know is a warning.
 func (s Schema) Check(doc Doc) diag.Faults {
-	if s.screen != nil && s.screen.accepts(doc.Value) {
-		return nil
-	}
-	err := s.compiled().Validate(doc.Value)
+	err := s.compiled.Validate(doc.Value)
 	if err == nil {
 		return nil
 	}

@@ -36,6 +36,7 @@ A blueprint that requires a capability has a flag to skip that check, such as --
 
 func runAdd(ctx context.Context, env *ui.Env, typed []string, options applyOptions) error {
 	options.added = map[string]string{}
+	project.PrepareChecks("blueprint")
 	ws, err := env.WorkspaceOrNew()
 	if options.Create {
 		ws, err = env.WorkspaceHere()

@@ -32,6 +32,7 @@ func newValidateCommand(env *ui.Env) *cobra.Command {
 }
 
 func runValidate(ctx context.Context, env *ui.Env, options validateOptions) error {
+	project.PrepareChecks()
 	var found []project.Issue
 	var placeholders []project.Placeholder
 	err := viewProject(ctx, env, func(p *project.Project) error {
