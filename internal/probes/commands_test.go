@@ -135,7 +135,7 @@ func TestWhatWasNotCheckedIsSaid(t *testing.T) {
 		"subject start\n[none] check a false\n[clock] check a true": "",
 		"keep k false\n[$k] check a true":                           "a: it does not apply, since $k is false",
 		"given '1 > 2' why\ncheck a true\npart b\ncheck b true":     "a: why",
-		"each a '[]' true":                          "a: there is nothing that it applies to",
+		"each a '[]' true":                          "a: the subject has nothing of the kind that it checks",
 		"part p 'unjudged(\"none\")'\ncheck a true": "a: none",
 		"await a 'unjudged(\"quiet\")' 1":           "a: quiet",
 		"await a false 1\ncheck b true":             "b: " + result.StoppedEarly,

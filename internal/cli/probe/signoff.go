@@ -13,6 +13,7 @@ import (
 	"github.com/rcf/rcf/internal/base/journal"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/probes"
+	"github.com/rcf/rcf/internal/probes/report"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -75,10 +76,30 @@ func runSignOff(ctx context.Context, env *ui.Env, names []string, options signOf
 			return append(kept, changed...), err
 		})
 	})
-	if err == nil {
-		printSignOffs(env, changed, options)
+	if err != nil {
+		return err
 	}
-	return err
+	if printSignOffs(env, changed, options); !options.remove && !options.dryRun {
+		warnOfUnusedSignOffs(ctx, env, changed)
+	}
+	return nil
+}
+
+// warnOfUnusedSignOffs names those that do not count, going by the saved reports.
+func warnOfUnusedSignOffs(ctx context.Context, env *ui.Env, signOffs []probes.SignOff) {
+	p, err := env.ReadProject(ctx)
+	if err != nil {
+		return
+	}
+	summary, _, _ := savedSummary(ctx, env, p, nil)
+	for _, b := range summary.Blueprints {
+		for _, criterion := range b.Criteria {
+			if criterion.SignOff != nil && criterion.Status != report.SignedOff && slices.Contains(signOffs, *criterion.SignOff) {
+				env.Warnf("%s is checked by the probe %s, so the sign-off counts only if that runs and cannot judge it; its state is still %s",
+					criterion.SignOff.ID, strings.Join(criterion.Probes, " and "), criterion.Status.Label())
+			}
+		}
+	}
 }
 
 func newSignOffs(p *project.Project, names []string, options signOffOptions) (made []probes.SignOff, err error) {

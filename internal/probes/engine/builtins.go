@@ -87,7 +87,7 @@ func (t *Trial) targets(ctx context.Context, expression *Expression) ([]target, 
 		}
 	}
 	if len(values) == 0 {
-		return nil, &Skip{Reason: "there is nothing that it applies to"}
+		return nil, &Skip{Reason: "the subject has nothing of the kind that it checks"}
 	}
 	if len(values) > maxTargets {
 		return nil, fmt.Errorf("there are more than %d targets", maxTargets)

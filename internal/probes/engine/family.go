@@ -20,6 +20,8 @@ type Family struct {
 	Judges string
 	// Noun names its subject in a message, and Setup is the arguments to rcf probe init that set one up.
 	Noun, Setup string
+	// Optional, if set, is said in place of Setup to a project that has another family's subject of the same kind.
+	Optional string
 	// Reference, if set, is the setting that makes it judge rcf's reference.
 	Reference jsondoc.Raw
 	// Timeout, if set, is the default deadline of a probe that uses it.

@@ -121,6 +121,9 @@ func (p *playing) passOverMissing(part *part, family *Family) {
 	if p.fitsReference(alike) {
 		return // the project runs on the reference, or the report already says that its code was not judged
 	}
+	if otherWay {
+		skip.Fix = cmp.Or(family.Optional, skip.Fix)
+	}
 	p.passOver(part.lines, "", skip, otherWay)
 	if otherWay || slices.Contains(p.report.Missing, family.missing()) {
 		return

@@ -37,7 +37,7 @@ type Options struct {
 type Run struct {
 	// Root is the project's folder, where subjects start.
 	Root string
-	// Secrets are masked in all that a report holds. Those in rcf's environment are there already.
+	// Secrets are masked in all that a report holds. Those in rcf's environment and the project's .env files are there already.
 	Secrets redact.Secrets
 
 	language *Language
@@ -71,6 +71,7 @@ func Start(ctx context.Context, language *Language, options Options) (*Run, erro
 	}
 	r := &Run{Root: options.Root, language: language, options: options, scratch: scratch}
 	r.Secrets.AddEnvironment(os.Environ()...)
+	r.AddEnvFiles(r.Root)
 	r.lifetime, r.end = context.WithCancel(ctx)
 	r.sweeping.Go(func() { r.sweep(ctx) })
 	return r, nil

@@ -117,8 +117,8 @@ func (s Summary) OtherCommit() string {
 type Gap struct {
 	Reason, Fix string
 	Checks      int
-	// Probes and Targets name each once.
-	Probes, Targets []string
+	// Names are those of the checks. These lists have no repeats.
+	Names, Probes, Targets []string
 }
 
 // Gaps lists what the current reports did not check. It leaves out the probes that stopped at a failure.
@@ -133,6 +133,7 @@ func (s Summary) Gaps() (gaps []Gap) {
 				at, gaps = len(gaps), append(gaps, Gap{Reason: finding.Reason, Fix: finding.Fix})
 			}
 			gap := &gaps[at]
+			gap.Names = appendNew(gap.Names, finding.Check)
 			gap.Checks += max(1, len(finding.Targets))
 			gap.Probes, gap.Targets = appendNew(gap.Probes, probe.ID), appendNew(gap.Targets, finding.Targets...)
 		}
@@ -149,9 +150,13 @@ func appendNew(list []string, items ...string) []string {
 	return list
 }
 
-// String reads as "REASON (2 checks in PROBE)", after any targets.
+// String reads as "REASON (2 checks in PROBE)", after any targets. A single check is named.
 func (g Gap) String() string {
-	text := fmt.Sprintf("%s (%s in %s)", g.Reason, count(g.Checks, "check"), result.ListSome(g.Probes, 2))
+	checks := count(g.Checks, "check")
+	if len(g.Names) == 1 {
+		checks = `"` + g.Names[0] + `"`
+	}
+	text := fmt.Sprintf("%s (%s in %s)", g.Reason, checks, result.ListSome(g.Probes, 2))
 	if g.Targets != nil {
 		return result.ListSome(g.Targets, 5) + ": " + text
 	}

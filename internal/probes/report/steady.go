@@ -25,6 +25,8 @@ var variations = sync.OnceValue(func() []variation {
 			day, _ := time.Parse(time.DateOnly, match[:len(time.DateOnly)])
 			return isNear(day, ranAt)
 		}},
+		// The dates of access logs and HTTP headers, and a time of day on its own.
+		{regexp.MustCompile(`(\b(\w{3}, )?\d\d?[/ ][A-Z][a-z]{2}[/ ]\d{4}[: ]|(^|[\s\["]))\d\d:\d\d:\d\d([.,]\d+)?`), "$3<time>", nil},
 		{regexp.MustCompile(`\b\d{10}(\d{3})?(\.\d+)?\b`), "<time>", func(match string, ranAt time.Time) bool {
 			seconds, _ := strconv.ParseInt(match[:10], 10, 64)
 			return isNear(time.Unix(seconds, 0), ranAt)
@@ -33,7 +35,7 @@ var variations = sync.OnceValue(func() []variation {
 			return strings.ContainsAny(match, "0123456789") && strings.Trim(match, "0123456789") != ""
 		}},
 		{regexp.MustCompile(`(127\.0\.0\.1|localhost|\[::1?\]|0\.0\.0\.0):\d{5}\b`), "$1:<port>", nil},
-		{regexp.MustCompile(`(?i)\b(pid|port)(\\?"?[:= ]+)\d{3,}`), "$1$2<number>", nil},
+		{regexp.MustCompile(`(\b(?i:pid|port)|[a-z](?:Pid|Port)|_pid|_port)(\\?"?[:= ]+)\d{3,}`), "$1$2<number>", nil},
 	}
 })
 

@@ -14,6 +14,7 @@ func TestOnlyWhatVariesIsLeftOutOfTheChecklist(t *testing.T) {
 		{"", `{"time":1799139600123,"at":"2027-01-05T09:00:00.123Z","slot":"2026-03-02T12:00:00Z"}`, `{"time":<time>,"at":"<time>","slot":"2026-03-02T12:00:00Z"}`},
 		{"", `GET http://127.0.0.1:41873/ready took 1204 ms, pid 4711`, `GET http://127.0.0.1:<port>/ready took <number> ms, pid <number>`},
 		{"", `[{"afterAttempt":2,"waitedMs":41}]`, `[{"afterAttempt":2,"waitedMs":<number>}]`},
+		{"", `{"remotePort":37162,"support":1000} [05/Jan/2027 09:00:01] [09:00:01.123]`, `{"remotePort":<number>,"support":1000} [<time>] [<time>]`},
 		{"at most 200", "312", "more"},
 		{"at most 3", "4", "4"},
 		{"201", "500", "500"},

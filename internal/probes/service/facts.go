@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/probes/engine"
 )
 
@@ -51,11 +50,10 @@ func list(texts []string) engine.Value {
 
 // envFileVariables names the variables that the service may load from a file, whatever its environment.
 func envFileVariables(root string) (names []string) {
-	assignment := regexp.MustCompile(`(?m)^\s*(?:export\s+)?(\w+)\s*=`)
 	for _, file := range []string{".env", ".env.local", ".env.test", ".env.development"} {
-		text, _ := jsondoc.ReadPath(filepath.Join(root, file)) // most projects have none
-		for _, match := range assignment.FindAllSubmatch(jsondoc.Text(text), -1) {
-			names = append(names, string(match[1]))
+		for _, variable := range engine.ReadEnvFile(filepath.Join(root, file)) {
+			name, _, _ := strings.Cut(variable, "=")
+			names = append(names, name)
 		}
 	}
 	return names

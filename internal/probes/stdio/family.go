@@ -37,6 +37,7 @@ func Family() *engine.Family {
 	params := []int{1}
 	return &engine.Family{
 		Name: Name, Schema: jsondoc.Raw(schema), Judges: "jobs", Noun: "adapter", Setup: "STACK",
+		Optional:  "an adapter is optional; docs/protocol.md in rcf's repository says how to write one",
 		Reference: jsondoc.Raw(`["rcf", "subject"]`), Definitions: definitions,
 		Commands: map[string]engine.Command{
 			start:          {Usage: "[NAME] [VARIABLE=VALUE...]", Most: engine.Any, Vet: vetStart, Run: engine.Do((*session).start)},
