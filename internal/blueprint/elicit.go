@@ -46,7 +46,7 @@ type Ceiling struct {
 	Field string `json:"field,omitzero"`
 }
 
-// An Answer is a recorded parameter: a string, or a boolean spelt "true" or "false".
+// An Answer is a recorded parameter: a string, or a boolean written as "true" or "false".
 type Answer struct {
 	Text   string
 	IsBool bool

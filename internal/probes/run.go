@@ -55,7 +55,7 @@ type Options struct {
 }
 
 // Run runs probes side by side, and returns their reports in the same order.
-// A probe that does not pass is no error. When Run returns, their processes and scratch folders are gone.
+// A probe that does not pass is not an error. When Run returns, their processes and scratch folders are gone.
 func Run(ctx context.Context, probes []*Probe, options Options) (reports []*result.Report, err error) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(heapGoal))
 	defer proc.Tidy()

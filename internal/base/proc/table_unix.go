@@ -24,7 +24,7 @@ func descendants(ancestor, session int) []int {
 				found = append(found, child.id)
 			}
 		}
-		delete(children, queue[0]) // the table is no snapshot, so it could hold a cycle
+		delete(children, queue[0]) // the table changes while it is read, so it could hold a cycle
 	}
 	return found
 }

@@ -46,11 +46,11 @@ func (s *session) Close(context.Context)     {}
 func (s *session) Stderr() string            { return s.stderr }
 
 func (s *session) run(ctx context.Context, step engine.Step) error {
-	t, spelt := s.trial, shellquote.Join(step.Args...)
+	t, commandLine := s.trial, shellquote.Join(step.Args...)
 	var stdout, stderr engine.Tail
 	program, err := proc.Start(t.Command(t.WorkDir(), step.Args), proc.Streams{Stdout: proc.CopyTo(&stdout), Stderr: proc.CopyTo(&stderr)})
 	if err != nil {
-		return &engine.Stop{Check: "a program did not start", Expected: "a running " + spelt, Seen: err.Error()}
+		return &engine.Stop{Check: "a program did not start", Expected: "a running " + commandLine, Seen: err.Error()}
 	}
 	exited := false
 	go func() {
@@ -63,7 +63,7 @@ func (s *session) run(ctx context.Context, step engine.Step) error {
 	s.last = engine.Object{"exitCode": exit.Code, "stdout": stdout.String(), "stderr": s.stderr}
 	t.Record(time.Now(), result.Ran, step.Arg(0), "", s.last)
 	if ctx.Err() != nil {
-		return &engine.Stop{Check: "a program hung", Expected: "the end of " + spelt, Seen: t.OutOfTime()}
+		return &engine.Stop{Check: "a program hung", Expected: "the end of " + commandLine, Seen: t.OutOfTime()}
 	}
 	return err
 }

@@ -94,7 +94,7 @@ func (p *playing) lastLines(output string) string {
 func (p *playing) exhibit(value Value, limit int) jsondoc.Raw {
 	text := string(Encode(value))
 	if len(text) <= limit {
-		// People grep for this key, so no evidence may spell it.
+		// People grep for this key, so it must not appear in the evidence.
 		shown := jsondoc.Raw(strings.ReplaceAll(p.run.clean(text), `"aggregateVerdict"`, `"aggregate\u0056erdict"`))
 		if shown.IsValid() && len(jsondoc.Format(shown)) <= 2*limit {
 			return shown

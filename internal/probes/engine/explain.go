@@ -10,7 +10,7 @@ import (
 	"github.com/rcf/rcf/internal/probes/result"
 )
 
-// comparisons words what each operator expects of its left side.
+// comparisons has the text that goes before the expected value, for each operator.
 var comparisons = map[gojq.Operator]string{
 	gojq.OpEq: "", gojq.OpNe: "anything but ",
 	gojq.OpLt: "less than ", gojq.OpLe: "at most ", gojq.OpGt: "more than ", gojq.OpGe: "at least ",
@@ -123,7 +123,7 @@ func (e *explainer) holds(ctx context.Context, piece *gojq.Query) bool {
 	return e.trial.judge(ctx, e.inPlace(piece), e.input).verdict == result.Pass
 }
 
-// show spells what a piece yields.
+// show formats what a piece yields.
 func (e *explainer) show(ctx context.Context, piece *gojq.Query) string {
 	outputs, err := e.evaluate(ctx, piece)
 	if err != nil {

@@ -67,7 +67,7 @@ const Any = math.MaxInt
 
 // A Command is what a line of a script may start with.
 type Command struct {
-	// Usage spells its arguments, of which it takes from Least to Most.
+	// Usage shows its arguments. It takes from Least to Most of them.
 	Usage       string
 	Least, Most int
 	// Expressions are the indexes of the arguments that are jq.

@@ -42,7 +42,7 @@ func (p Probe) Subjects() (described []string) {
 	return described
 }
 
-// Explanation lists a probe's failures as lines of text. Failures in a row of one criterion spell it out once.
+// Explanation lists a probe's failures as lines of text. Failures in a row of one criterion print its text once.
 func (p Probe) Explanation() (lines []string) {
 	anchor := ""
 	for _, failure := range p.Failures() {

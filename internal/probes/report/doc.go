@@ -1,4 +1,4 @@
-// Package report lays probes' reports against their blueprints' criteria, and writes the
+// Package report matches probes' reports to their blueprints' criteria, and writes the
 // result for people and for CI systems.
 //
 //	summary := report.Summary{Project: name}

@@ -116,7 +116,7 @@ func (c Criterion) Notes() (notes []string) {
 	return notes
 }
 
-// Add lays a blueprint's reports against it. rerun spells the command that runs a probe.
+// Add adds a blueprint with its reports. rerun returns the command that runs a probe.
 func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(Probe) string) {
 	b := Blueprint{Slug: suite.Slug, Version: suite.Version, Probes: []Probe{}, Criteria: []Criterion{}, Unrunnable: suite.NotRun}
 	for _, script := range suite.Probes {
@@ -124,7 +124,7 @@ func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(
 		probe.Description, probe.Anchors = script.Description, append(probe.Anchors, script.Anchors...)
 		b.Probes = append(b.Probes, probe)
 	}
-	// Oldest first, so that a copy which someone left beside a report does not stand for it.
+	// Oldest first, so that a copy which someone left beside a report does not replace it.
 	for _, report := range slices.SortedStableFunc(slices.Values(reports), func(x, y *result.Report) int { return x.RunAt.Compare(y.RunAt) }) {
 		b.attach(report, suite.Digest)
 	}

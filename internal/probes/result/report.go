@@ -32,7 +32,7 @@ const (
 // A probe has the first of these that any of its results has.
 var byPrecedence = []Verdict{Fail, Warn, Pass, Unjudged}
 
-// NoAnchor stands for the criterion in a result that is about none, such as a setup error.
+// NoAnchor is the anchor of a result that is not about a criterion, such as a setup error.
 const NoAnchor = "unknown"
 
 // A Report is one run of one probe. Up to Verdict it has rcf-lite's shape.
@@ -186,7 +186,7 @@ const StoppedEarly = "the probe stopped before this check"
 // SubjectRequired is the Check of the failure of a probe whose subject is not set up.
 const SubjectRequired = "a subject is required"
 
-// A Failure explains a result that is not a pass.
+// A Failure explains a result that failed.
 type Failure struct {
 	// Result is an index into the report's results.
 	Result int   `json:"result"`

@@ -22,7 +22,7 @@ func Path(slug, probe string) string {
 }
 
 // LoadAll reads a blueprint's saved reports from a project's files, by probe name.
-// Each file that is no report is a fault. rcf-lite's reports load with Extra.Format 0.
+// Each file that is not a report is a fault. rcf-lite's reports load with Extra.Format 0.
 func LoadAll(files fs.FS, slug string) ([]*Report, diag.Faults) {
 	names, _ := fs.Glob(files, Path(slug, "*")) // a slug holds no pattern
 	var reports []*Report

@@ -26,9 +26,9 @@ const (
 	exitTime = 500 * time.Millisecond
 )
 
-// A conversation is what a session's processes have said, and what they are owed.
+// A conversation is what a session's processes have said, and their requests that wait for a reply.
 type conversation struct {
-	// waitingFor is the method of the call in hand, whose id is lastID.
+	// waitingFor is the method of the pending call, whose id is lastID.
 	waitingFor string
 	lastID     int
 	// result and refusal are the last answer.

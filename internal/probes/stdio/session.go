@@ -61,13 +61,13 @@ func (s *session) start(ctx context.Context, step engine.Step) error {
 	if _, err := s.running(name); err == nil {
 		return fmt.Errorf("the subject's process %q is already running", name)
 	}
-	t, spelt := s.trial, shellquote.Join(s.command...)
+	t, commandLine := s.trial, shellquote.Join(s.command...)
 	t.Judged(Name, result.Subject{Name: s.hello.Name, Command: s.command, Features: s.hello.Features})
 	cmd := t.Command(t.Run.Root, s.command)
 	cmd.Env = append(cmd.Env, variables...)
 	p, err := startProcess(name, cmd, t.Output(Name), s.listen)
 	if err != nil {
-		return &engine.Stop{Check: "the subject did not start", Expected: "a running " + spelt, Seen: err.Error()}
+		return &engine.Stop{Check: "the subject did not start", Expected: "a running " + commandLine, Seen: err.Error()}
 	}
 	s.processes, s.inUse = append(s.processes, p), name
 	if s.cleaned == nil {
@@ -84,7 +84,7 @@ func (s *session) start(ctx context.Context, step engine.Step) error {
 	if answer := engine.Encode(s.result); json.Unmarshal(answer, &hello) != nil || hello.Protocol < 1 || hello.Protocol > protocol.Version {
 		return brokeProtocol(fmt.Sprintf(`{"protocol": %d, "name": TEXT, "features": [TEXT...]} in answer to initialize`, protocol.Version), string(answer))
 	}
-	hello.Name = cmp.Or(hello.Name, spelt)
+	hello.Name = cmp.Or(hello.Name, commandLine)
 	s.hello, s.described = hello, engine.Object{"name": hello.Name, "features": engine.AsValue(hello.Features)}
 	t.Judged(Name, result.Subject{Name: hello.Name, Command: s.command, Features: hello.Features})
 	return nil
