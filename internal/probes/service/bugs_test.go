@@ -68,7 +68,8 @@ func loggingBugs() []variant {
 func errorBugs() []variant {
 	const failure, bad = errorRules + "/handler-failure", errorRules + "/bad-requests"
 	const complete, envelope = "it gives a complete 5xx response", "the response is JSON with a code and a message"
-	const safe, logged = "the response shows no stack, file path or SQL", "the failure is logged at error level with its request's id"
+	const safe, logged = "the response shows no stack, file path, SQL or server address", "the failure is logged at error level with its request's id"
+	const repeats = "the response does not repeat the logged exception"
 	const blamed, large = "a client's mistake is not logged as an error", "a body over the limit is refused"
 	return []variant{
 		bug(failure, "no-recover", "closed without an answer", complete),
@@ -78,15 +79,17 @@ func errorBugs() []variant {
 		bug(failure, "no-code", "no code (code or type)", envelope),
 		bug(failure, "nested-error", "error-code-fields=error.code", envelope),
 		bug(failure, "shows-stack", "a stack trace", safe),
-		bug(failure, "shows-sql", "SQL: SELECT total FROM reports", safe),
+		bug(failure, "shows-sql", "SQL: SELECT total FROM reports", safe, repeats),
+		bug(failure, "shows-exception", "billing_rw may not log in", repeats),
+		bug(failure, "shows-host", "db-prod-3.internal", safe),
 		bug(failure, "shows-path", "/srv/shop/rates.json", safe),
 		bug(failure, "rethrows", "exited with 1", "it still serves afterwards"),
 		bug(failure, "swallows-error", "no line is at error level", logged),
 		bug(failure, "error-as-info", "no line is at error level", logged),
-		bug(failure, "error-without-id", "X-Request-Id", logged),
+		bug(failure, "error-without-id", "the request's logger", logged),
 		bug(bad, "parse-error-is-500", "answer 400", "a malformed body gives a 4xx", blamed),
 		bug(bad, "plain-400", "text/plain", "that response is JSON with a code and a message"),
-		bug(bad, "400-shows-stack", "a stack trace", "that response shows no stack, file path or SQL"),
+		bug(bad, "400-shows-stack", "a stack trace", "that response shows no stack, file path, SQL or server address"),
 		bug(bad, "no-body-limit", "1001 bytes", large),
 		bug(bad, "dies-on-large-body", "exited with 1", large),
 		bug(bad, "4xx-errors", "at info or warn", blamed),
@@ -150,6 +153,7 @@ func restBugs() []variant {
 		bug(creation, "ignores-key", "send them again", "a repeated key replays the first response", conflict),
 		bug(creation, "replays-any-body", "fingerprint", conflict),
 		bug(pages, "no-cap", "gave 101 items", "a limit over the maximum is refused or reduced"),
+		bug(pages, "no-pages", "not split into pages", "a limit over the maximum is refused or reduced", leadsOn),
 		bug(pages, "no-next", "next-field=", leadsOn),
 		bug(pages, "ignores-cursor", "start after", leadsOn),
 		bug(pages, "ignores-cursor cursor", "cursor-parameter=", leadsOn),

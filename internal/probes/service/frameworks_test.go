@@ -155,7 +155,7 @@ func TestDefaultExpressAppIsToldWhatToChange(t *testing.T) {
 	t.Parallel()
 	config := service.Config{Command: []string{"node", "express-default.js"}, Routes: routes(), Env: map[string]string{"NODE_ENV": "development"}}
 	runProbes(t, withService(t, copyOf(t, nodeServices, shelf...), config)).expect(t, append(defaultFailures(),
-		"a secret is not logged [malformed body]", "the response shows no stack, file path or SQL", "that response shows no stack, file path or SQL",
+		"a secret is not logged [malformed body]", "the response shows no stack, file path, SQL or server address", "that response shows no stack, file path, SQL or server address",
 		"a client's mistake is not logged as an error", "with its port taken, it exits non-zero",
 	), nil, "NODE_ENV was development")
 }

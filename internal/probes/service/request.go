@@ -109,7 +109,7 @@ func (s *session) begin(ctx context.Context, e *exchange, inBackground bool) err
 			s.trial.Post(func() error { e.taken = true; return nil })
 		}
 	}
-	other := s.ended[e.During]
+	other, wasSignalled := s.ended[e.During], p.signalled
 	ended := make(chan struct{})
 	s.ended[e.Name] = ended
 	go func() {
@@ -122,9 +122,9 @@ func (s *session) begin(ctx context.Context, e *exchange, inBackground bool) err
 		if close(ended); last.Open != nil {
 			context.AfterFunc(s.calls, func() { last.Open.Close() })
 		}
-		if errors.Is(last.Err, wire.ErrRefused) {
+		if errors.Is(last.Err, wire.ErrRefused) && !wasSignalled {
 			// The port closes before the news of an exit arrives.
-			server.Poll(s.calls, time.Second, func() bool { return p.Exit() != nil })
+			server.Poll(s.calls, 5*time.Second, func() bool { return p.Exit() != nil })
 		}
 		s.trial.Post(func() error { return s.finish(p, e, last) })
 	}()

@@ -32,6 +32,7 @@ func TestLegalVariantsPass(t *testing.T) {
 			"identity-fields=service.name", "request-id-field=http.request.id"),
 		legal(errorRules, "wordy-error closes-on-large-body numeric-levels late-lines"),
 		legal(errorRules, "logfmt replaces-id json-errors"),
+		legal(errorRules+"/handler-failure", "generic-exception"),
 		legal(errorRules, "nested-error upper-levels").answering("error-code-fields=error.code", "error-message-fields=error.message"),
 		legal(essentials, "warms-up caches-readiness slashes"),
 		legal(essentials+"/dependency-outage", "host-and-port").with(func(c *service.Config) {

@@ -43,6 +43,10 @@ def leakPatterns: {
     "[\\w.@-]*/[\\w./@-]*\\.(go|py|[cm]?[jt]sx?|rb|java|php|rs|so|ya?ml|toml|ini|conf|env|pem|db|sqlite3?|sock)\\b",
     "(^|[\\s\"'`(=\\[])\\.{0,2}(/[\\w.@-]+){2,}\\.[a-z]{2,5}\\b", "\\b[A-Z]:\\\\[\\w .\\\\-]+", "\\b(node_modules|site-packages)/\\S*"
   ],
+  "a server's address": [
+    "\\b\\d{1,3}(\\.\\d{1,3}){3}:\\d{2,5}\\b", "\\b[a-z][\\w-]*\\d[\\w.-]*\\.(internal|local|svc|lan|corp)\\b",
+    "\\b[\\w.-]+\\.(internal|local|svc|lan|corp):\\d+", "\\b(postgres(ql)?|mysql|rediss?|mongodb|amqps?)://\\S+"
+  ],
   SQL: [
     "\\bSELECT\\s[^\\n]*\\bFROM\\s+\\S+", "\\b(INSERT INTO|DELETE FROM)\\s+\\S+", "\\bUPDATE\\s+\\S+\\s+SET\\b",
     "(?i)\\bselect\\s+(\\*|count\\(\\S+|[\\w.\"`]+(,\\s*[\\w.\"`]+)+)\\s+from\\s+\\S+", "(?i)\\b(select\\s+\\S+|delete)\\s+from\\s+\\S+\\s+where\\b",

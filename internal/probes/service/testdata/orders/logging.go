@@ -181,6 +181,7 @@ func fail(w http.ResponseWriter, r *http.Request, id string, cause any) {
 		problem(w, r, http.StatusInternalServerError, "")
 	default:
 		problem(w, r, http.StatusInternalServerError, choose("", "shows-stack", string(debug.Stack()), "shows-sql", fmt.Sprint(cause),
+			"shows-exception", fmt.Sprint("failed: ", cause), "shows-host", "could not connect to db-prod-3.internal",
 			"shows-path", "ENOENT: no such file or directory, open '/srv/shop/rates.json'",
 			"wordy-error", "Select another report from /v1/reports, or see https://example.com/errors/internal.html at 12:30"))
 	}

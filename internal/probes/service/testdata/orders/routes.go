@@ -32,7 +32,9 @@ func routes() http.Handler {
 	mux.HandleFunc("GET /login", func(http.ResponseWriter, *http.Request) {})
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"/v1/ping": ping, "GET /v1/report": report, "GET /v1/orders": list, "POST /v1/orders": create, "GET /v1/orders/{id}": get,
-		"GET /v1/boom": func(http.ResponseWriter, *http.Request) { panic("SELECT total FROM reports failed") },
+		"GET /v1/boom": func(http.ResponseWriter, *http.Request) {
+			panic(choose("SELECT total FROM reports failed", "shows-exception", "billing_rw may not log in", "generic-exception", "Internal Server Error"))
+		},
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if isAuthorised(w, r) {
@@ -149,6 +151,9 @@ func list(w http.ResponseWriter, r *http.Request) {
 	}
 	if !has("no-cap") {
 		limit = min(limit, 100)
+	}
+	if has("no-pages") {
+		limit = len(orders)
 	}
 	if has("inclusive-cursor") {
 		after = max(after-1, 0)
