@@ -51,7 +51,7 @@ func (p *Project) holdsSymbol(file, symbol string) bool {
 
 // A Placeholder is a field that still holds the word todo.
 type Placeholder struct {
-	ID    string
+	Path  string
 	Field diag.Field
 }
 
@@ -65,7 +65,7 @@ func (p *Project) Placeholders() []Placeholder {
 		}
 		doc.EachString(func(field diag.Field, value string) {
 			if todo.MatchString(value) {
-				found = append(found, Placeholder{doc.ID, field})
+				found = append(found, Placeholder{doc.Path, field})
 			}
 		})
 	}

@@ -195,17 +195,3 @@ func (r *Registry) Follow(ctx context.Context, finder source.Finder, address, re
 	}
 	return l.Find(slug), err
 }
-
-// Enclosing looks above a blueprint's folder for a library that lists it.
-func Enclosing(slug, folder string) (header Header, libraryFolder string, found bool) {
-	for dir := folder; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, HeaderFile)); err != nil {
-			continue
-		}
-		header, _, err := readHeader(dir, confined.Dir(dir))
-		if err == nil && slices.ContainsFunc(header.Members, func(m Member) bool { return m.Slug == slug && filepath.Join(dir, m.folder()) == folder }) {
-			return header, dir, true
-		}
-	}
-	return Header{}, "", false
-}

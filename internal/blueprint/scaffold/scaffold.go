@@ -1,11 +1,12 @@
 // Package scaffold starts a new blueprint.
 //
-//	files := scaffold.Files("billing", time.Now())
+//	files := scaffold.Files("billing", nil, time.Now())
 //	err := scaffold.Write("billing", files)
 package scaffold
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,12 +23,20 @@ var template embed.FS
 const schemaFile = ".blueprint.schema.json"
 
 // Files returns a blueprint with TODOs to fill in, and one probe that passes. The slug must be in kebab case.
-func Files(slug string, now time.Time) blueprint.Files {
+// Numbers replace the template's for some kinds of document.
+func Files(slug string, numbers map[blueprint.Kind]int, now time.Time) blueprint.Files {
 	folder, _ := fs.Sub(template, "template")
-	files, _ := blueprint.ReadFiles(slug, folder) // they are embedded
-	fill := strings.NewReplacer("{slug}", slug, "{now}", blueprint.Timestamp(now), "{schema}", schemaFile)
-	for name, text := range files {
-		files[name] = []byte(fill.Replace(string(text)))
+	templates, _ := blueprint.ReadFiles(slug, folder) // they are embedded
+	pairs := []string{"{slug}", slug, "{now}", blueprint.Timestamp(now), "{schema}", schemaFile}
+	for kind, old := range map[blueprint.Kind]string{blueprint.REQ: "req-001", blueprint.US: "us-101", blueprint.ADR: "adr-001"} {
+		if number := numbers[kind]; number > 0 {
+			name := fmt.Sprintf("%s-%03d", kind, number)
+			pairs = append(pairs, old, name, strings.ToUpper(old), strings.ToUpper(name))
+		}
+	}
+	fill, files := strings.NewReplacer(pairs...), blueprint.Files{}
+	for name, text := range templates {
+		files[fill.Replace(name)] = []byte(fill.Replace(string(text)))
 	}
 	files[schemaFile] = blueprint.DefinitionSchema()
 	return files

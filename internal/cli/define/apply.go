@@ -72,7 +72,7 @@ func applyRequest(ctx context.Context, env *ui.Env, ws workspace.Workspace, opti
 		printSuggestions(env, result.Companions)
 	}
 	if !options.noProbes && !options.DryRun {
-		result.AfterApply, err = probe.RunAfterApply(ctx, env, request.Sources, probe.AfterApplyOptions{Trust: options.trust, Quiet: options.quiet})
+		result.AfterApply, err = probe.RunAfterApply(ctx, env, toProbe(request, plan, options.trust), probe.AfterApplyOptions{Trust: options.trust, Quiet: options.quiet})
 	}
 	if env.JSON {
 		result.planJSON = describePlan(plan, options.changeOptions)
@@ -87,6 +87,14 @@ func applyRequest(ctx context.Context, env *ui.Env, ws workspace.Workspace, opti
 		return refuseAmbiguous(env, result.Companions, "the blueprints are applied, but ")
 	}
 	return err
+}
+
+// toProbe leaves out the blueprints that an update did not change, unless --trust asks for their probes.
+func toProbe(request apply.Request, plan *apply.Plan, trust bool) []apply.Source {
+	return slices.DeleteFunc(slices.Clone(request.Sources), func(source apply.Source) bool {
+		isUnchanged := func(o apply.Outcome) bool { return o.Slug == source.Slug && o.Action == apply.Unchanged }
+		return request.OnlyApplied && !trust && slices.ContainsFunc(plan.Outcomes, isUnchanged)
+	})
 }
 
 func mayNeedAsking(source apply.Source) bool {

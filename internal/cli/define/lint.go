@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcf/rcf/internal/base/diag"
+	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/cli/library"
 	"github.com/rcf/rcf/internal/cli/ui"
 	"github.com/rcf/rcf/internal/probes"
 	"github.com/rcf/rcf/internal/workspace"
@@ -22,7 +24,8 @@ func newLintCommand(env *ui.Env) *cobra.Command {
 		Short: "Check a blueprint and its probes for mistakes, without applying it",
 		Long: `Check a blueprint and its probes for mistakes, without applying it.
 
-Its references are resolved in this project, or in a new one if there is none.`,
+Its references are resolved in this project, or in a new one if there is none.
+A library's folder checks its library.json and all of its blueprints.`,
 		Example:           "  rcf define blueprint lint ./billing --strict",
 		Args:              ui.Takes(1, 1),
 		ValidArgsFunction: ui.CompleteSources(env),
@@ -63,22 +66,32 @@ func runLint(ctx context.Context, env *ui.Env, typed string, options lintOptions
 	return nil
 }
 
-// inspect loads and checks a blueprint, inside a project or not.
+// inspect loads and checks a blueprint or a whole library, inside a project or not.
 func inspect(ctx context.Context, env *ui.Env, typed string) (findings, todos diag.Faults, err error) {
 	ws, err := env.WorkspaceOrNew()
 	if err != nil {
 		return nil, nil, err
 	}
-	bp, _, err := env.Finder(ws.Root).Find(ctx, typed)
-	faults, isBad := errors.AsType[diag.Faults](err)
-	if isBad {
-		return faults, nil, nil
-	} else if err != nil {
+	blueprints, findings, isLibrary, err := library.ForLint(env, typed)
+	if err != nil {
 		return nil, nil, err
+	}
+	if !isLibrary {
+		bp, origin, err := env.Finder(ws.Root).Find(ctx, typed)
+		if faults, isBad := errors.AsType[diag.Faults](err); isBad {
+			return faults, nil, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		blueprints, findings = []*blueprint.Blueprint{bp}, library.BandFaults(ws.Root, bp, origin)
 	}
 	draft, err := ws.Draft(ctx, workspace.Options{Create: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	return append(draft.Lint(bp), probes.Lint(bp)...), bp.Placeholders(), nil
+	findings = append(findings, draft.Lint(blueprints...)...)
+	for _, bp := range blueprints {
+		findings, todos = append(findings, probes.Lint(bp)...), append(todos, bp.Placeholders()...)
+	}
+	return findings, todos, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/blueprint/scaffold"
+	"github.com/rcf/rcf/internal/cli/library"
 	"github.com/rcf/rcf/internal/cli/ui"
 )
 
@@ -52,7 +53,11 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 	if _, err := os.Lstat(dir); err == nil {
 		return diag.Inputf("%s already exists; choose another slug, or move it", folder)
 	}
-	files := scaffold.Files(slug, time.Now())
+	numbers, listIt, err := library.NumbersForNew(filepath.Clean(dir))
+	if err != nil {
+		return err
+	}
+	files := scaffold.Files(slug, numbers, time.Now())
 	result := scaffoldJSON{OK: true, DryRun: options.DryRun, Slug: slug, Path: dir}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		result.Changes = append(result.Changes, ui.FileChange{Action: "create", Path: folder + "/" + name})
@@ -74,6 +79,7 @@ func runNew(env *ui.Env, typed string, options changeOptions) error {
 		env.Stdout.Markedf(ui.Green, "[blueprint]", "created '%s' in %s.", slug, folder)
 		env.Stdout.Linef("to check it, and list the TODOs to fill in: %s", env.BlueprintCommand("lint", folder, "--strict"))
 		env.Stdout.Linef("to run its probe: %s", env.Command("probe", "run", folder))
+		env.Stdout.Block("", listIt)
 	}
 	return nil
 }

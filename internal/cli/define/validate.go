@@ -96,7 +96,7 @@ func printValidation(env *ui.Env, issues, warnings []project.Issue, placeholders
 	}
 	if issues == nil && placeholders != nil {
 		first := placeholders[0]
-		env.Stdout.Linef("notice: %d field(s) still say todo, starting with %s of %s.", len(placeholders), first.Field, first.ID)
+		env.Stdout.Linef("notice: %d field(s) still say todo, starting with %s in %s. rcf init writes such placeholders; they fail no check.", len(placeholders), first.Field.Path(), first.Path)
 	}
 }
 
