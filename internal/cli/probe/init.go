@@ -39,7 +39,7 @@ func newInitCommand(env *ui.Env) *cobra.Command {
 			completions = append(completions, cobra.CompletionWithDesc(name, "the project's own worker, with --worker"))
 		}
 	}
-	known := "with --worker COMMAND, the stacks are " + strings.Join(kits.Names(), ", ") + "; for an adapter they are " + strings.Join(adapters, ", ") + "; for an HTTP service, use service"
+	known := "with --worker COMMAND, the stacks are " + strings.Join(kits.Names(), ", ") + "; for an adapter they are " + strings.Join(adapters, ", ") + "; for an HTTP service, run rcf probe init service"
 	cmd := &cobra.Command{
 		Use:   "init [STACK]",
 		Short: "Point the probes at this project's code",

@@ -238,11 +238,8 @@ func (b *bench) terminate(runs []*run, viaCommand bool, seen *shutdown) error {
 	if _, err := b.await(busyTime, each(func(w *process) bool { return w.gone })); err != nil {
 		return err
 	}
-	for _, r := range runs {
-		if r.done && r.Unjudged == "" || r.held == nil || r.worker.gone {
-			r.done, r.Outcome = true, interrupted
-		}
-		r.release()
+	if err := b.releaseInTurn(runs, each(func(w *process) bool { return w.gone })); err != nil {
+		return err
 	}
 	if _, err := b.await(patience, func() bool { return all(runs, func(r *run) bool { return r.done || r.worker.gone }) }); err != nil {
 		return err
@@ -251,6 +248,28 @@ func (b *bench) terminate(runs []*run, viaCommand bool, seen *shutdown) error {
 		r.end(interrupted)
 	}
 	return b.awaitDraining(busy, seen)
+}
+
+// releaseInTurn lets one group of jobs finish before the others, since a worker may exit as soon as the first have.
+func (b *bench) releaseInTurn(runs []*run, hasExited func() bool) error {
+	isFirst := func(r *run) bool { return r.job.Group == runs[0].job.Group }
+	for _, isTurn := range []func(*run) bool{isFirst, func(r *run) bool { return !isFirst(r) }} {
+		for _, r := range runs {
+			if !isTurn(r) {
+				continue
+			}
+			if r.done && r.Unjudged == "" || r.held == nil || r.worker.gone {
+				r.done, r.Outcome = true, interrupted
+			}
+			r.release()
+		}
+		if slices.ContainsFunc(runs, func(r *run) bool { return r.held != nil }) {
+			if _, err := b.await(busyTime/2, hasExited); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // awaitDraining sees whether the workers stop taking jobs. One that waits first has its timers brought forward.

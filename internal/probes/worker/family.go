@@ -75,6 +75,7 @@ func begin(ctx context.Context, run *engine.Run, setting jsondoc.Raw) (engine.Sc
 	if err != nil {
 		return nil, err
 	}
+	run.AddEnvFiles(a.dir())
 	return &scope{app: a, forget: func() {}}, nil
 }
 

@@ -71,6 +71,7 @@ type job struct {
 type schedule struct {
 	Name        string `json:"name"`
 	Job         string `json:"job,omitzero"`
+	Queue       string `json:"queue,omitzero"`
 	Zone        string `json:"zone,omitzero"`
 	AnyZone     bool   `json:"anyZone,omitzero"`
 	IfUnlisted  string `json:"ifUnlisted,omitzero"`
@@ -86,6 +87,7 @@ type message struct {
 
 	Jobs      []job      `json:"jobs"`
 	Schedules []schedule `json:"schedules"`
+	Queues    []string   `json:"queues"`
 	Slots     int        `json:"slots"`
 	Scheduler bool       `json:"scheduler"`
 

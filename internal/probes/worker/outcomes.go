@@ -17,6 +17,7 @@ const (
 type survey struct {
 	jobs        []job
 	schedules   []schedule
+	queues      []string
 	isScheduler bool
 	// reach has the run that shows whether each job's body can be reached, and with which input.
 	reach map[string]run
@@ -69,6 +70,7 @@ func (a *app) planDrills(c *command) {
 func (b *bench) listed() (s survey) {
 	for _, w := range b.workers {
 		s.schedules, s.isScheduler = append(s.schedules, w.Schedules...), s.isScheduler || w.Scheduler
+		s.queues = append(s.queues, w.Queues...)
 		for _, j := range w.Jobs {
 			if at := slices.IndexFunc(s.jobs, func(known job) bool { return known.Name == j.Name }); at < 0 {
 				s.jobs = append(s.jobs, j)

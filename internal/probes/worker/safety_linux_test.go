@@ -256,6 +256,7 @@ func TestAWorkerThatDoesNotStartFails(t *testing.T) {
 		{"no such app", "celery", "celery -A nothing worker", "", "", "The module nothing was not found"},
 		{"no such program", "celery", "venv/bin/celery -A app worker", "", "", "venv/bin/celery was not found"},
 		{"a broker is allowed", "celery", "celery -A app worker", `, "allow": ["queue.invalid:6379"]`, "", "a broker's port"},
+		{"eager", "celery", "python -c 'from app import app; app.conf.task_always_eager = True; app.worker_main([\"worker\"])'", "", "", "task_always_eager is on"},
 		{"misspelt job", "celery", "celery -A app worker", `, "jobs": {"app.charg": {"sample": []}}`, "", "app.charge"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

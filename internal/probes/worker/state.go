@@ -72,6 +72,12 @@ func (a *app) describe(surveys []survey, found []findings) (state, error) {
 			judged.JobIsListed, judged.JobUntaken = true, jobs[0].Untaken
 			judged.Fault, judged.Hidden = cmp.Or(s.Fault, jobs[0].Unhandled), cmp.Or(s.Hidden, jobs[0].Hidden["name"])
 		}
+		if s.Queue != "" {
+			judged.JobUntaken = "it sends to the queue " + s.Queue + ", which no worker command takes"
+			if slices.ContainsFunc(surveys, func(each survey) bool { return slices.Contains(each.queues, s.Queue) }) {
+				judged.JobUntaken = ""
+			}
+		}
 		isKnown := slices.ContainsFunc(merged.Schedules, func(other judgedSchedule) bool {
 			return other.Name == s.Name && other.Job == s.Job && other.Zone == s.Zone && other.Fault == judged.Fault
 		})

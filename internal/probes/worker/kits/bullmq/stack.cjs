@@ -20,6 +20,7 @@ const SLOTS = 200;
 // The app has started once it has made nothing new for QUIET_MS. One that is plainly not done gets up to SLOW_START_MS.
 const QUIET_MS = 400;
 const SLOW_START_MS = 3000;
+const LEFT_OPEN_MS = 4000;
 const STEP_MS = 20;
 const OWN = Symbol('rcf');
 
@@ -109,15 +110,19 @@ async function reportUnrecoverable() {
 
 /**
  * Stands in for a processor.
+ * @param {Worker} worker
  * @param {BullJob} job
  * @param {() => Promise<unknown>} real
  */
-async function attempt(job, real) {
+async function attempt(worker, job, real) {
   let action;
   for await (const reply of ask('attempt', { run: job.id, worker: process.pid })) {
     action = reply.do;
     if (action !== 'hang' && action !== 'hold') break;
   }
+  // The app may close only some of its workers and then exit, so the jobs of the others finish last.
+  const isLeftOpen = () => heldRuns.has(job.id) && stopped.size > 0 && !stopped.has(worker);
+  for (let waited = 0; waited < LEFT_OPEN_MS && isLeftOpen(); waited += STEP_MS) await sleep(STEP_MS);
   if (action === 'throw') throw Object.assign(new Error('rcf made this attempt fail'), { code: 'ECONNRESET' });
   if (action !== 'real' && action !== 'realHang') return undefined;
   const watch = Object.assign(new Watch(), { hangs: action === 'realHang' });
@@ -147,7 +152,7 @@ async function watchHang(run, watch, running) {
     await waitFor(200);
   }
   await waitFor(1000);
-  if (hung && state === 'threw' && limitMs) await tell('limit', { run, limitMs });
+  if (hung && limitMs && (state === 'threw' || (state && watch.connections > 0))) await tell('limit', { run, limitMs });
   else if (!state && watch.connections > 0) await tell('limit', { run });
   else await tell('limit', { run, error: 'with its sample it never waits on the network, so it could not be made to hang' });
 }
@@ -221,7 +226,7 @@ whenLoaded(classFile('worker'), ({ Worker }, file) => {
     },
     get() {
       const real = functions.get(this);
-      return real && ((/** @type {BullJob} */ job, /** @type {unknown[]} */ ...rest) => attempt(job, () => real.call(this, job, ...rest)));
+      return real && ((/** @type {BullJob} */ job, /** @type {unknown[]} */ ...rest) => attempt(this, job, () => real.call(this, job, ...rest)));
     },
   });
   if (Worker.prototype.createSandbox) {

@@ -10,7 +10,7 @@ from typing import Any
 
 import rcf_body
 import rcf_source
-from rcf_link import Job, Schedule, is_app_file, settings
+from rcf_link import Job, Schedule, is_app_file, refuse, settings
 
 # Celery has no type annotations.
 App = Any
@@ -79,6 +79,8 @@ def queue_of(app: App, name: str, options: Mapping[str, object]) -> str:
 
 
 def jobs(worker: Any, pool_name: str, queues: set[str]) -> list[Job]:
+    if worker.app.conf.task_always_eager:
+        refuse("task_always_eager is on, so tasks run in their caller; turn it off, or set worker.env as in production")
     tasks = [task for name, task in sorted(worker.app.tasks.items()) if not name.startswith("celery.")]
     return [describe_task(task, worker, pool_name, queues) for task in tasks]
 
@@ -108,9 +110,7 @@ def describe_task(task: Task, worker: Any, pool_name: str, queues: set[str]) -> 
     add_redelivery(job, task)
     if why := other_keeper(task):
         job["hidden"]["kept"] = why
-    if app.conf.task_always_eager:
-        job["hidden"]["all"] = "task_always_eager is on, so no task reaches the worker; set worker.env as in production"
-    elif (queue := queue_of(app, task.name, options)) not in queues:
+    if (queue := queue_of(app, task.name, options)) not in queues:
         job["untaken"] = f"it is routed to the queue {queue}, which no worker command takes"
     return job
 
@@ -184,9 +184,15 @@ def describe_entries(app: App, entries: Mapping[str, Mapping[str, Any]], queues:
         schedule = Schedule(name=name, job=task_name)
         queue = queue_of(app, task_name, entry.get("options") or {})
         if task_name in app.tasks:
-            schedule["fault"] = misfit(app.tasks[task_name], entry)
-            if queues is not None and queue not in queues and "queue" in (entry.get("options") or {}):
-                schedule["hidden"] = f"it sends to the queue {queue}, which this worker does not take"
+            task = app.tasks[task_name]
+            if why := misfit(task, entry):
+                layers = [*(body.wrappers if (body := prepare(task).body) else []), *own_methods(task, "__call__")]
+                if rcf_source.passes_arguments_on(layers):
+                    schedule["fault"] = why
+                else:
+                    schedule["hidden"] = "its arguments do not fit the task's body, unless a decorator adds to them"
+            if "queue" in (entry.get("options") or {}):
+                schedule["queue"] = queue
         # A task on a queue of its own may belong to another app's worker.
         if queue in (queues or {app.conf.task_default_queue}):
             schedule["ifUnlisted"] = f"no task is named {task_name}"
@@ -197,8 +203,7 @@ def describe_entries(app: App, entries: Mapping[str, Mapping[str, Any]], queues:
 
 def misfit(task: Task, entry: Mapping[str, Any]) -> str:
     try:
-        if task.typing and hasattr(task, "__header__"):
-            task.__header__(*entry.get("args") or (), **entry.get("kwargs") or {})
+        inspect.signature(prepare(task).signature_from).bind(*entry.get("args") or (), **entry.get("kwargs") or {})
     except TypeError as error:
         return f"its arguments do not fit the task: {error}"
     return ""

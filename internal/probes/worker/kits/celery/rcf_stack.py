@@ -240,7 +240,8 @@ def start_serving(worker: Any, consumer: Any) -> None:
 
     consumer.timer.call_repeatedly(TICK_SECONDS, tick)
     handlers = {"enqueue": lambda order: enqueue(app, order), "expire": expire, "settle": settle}
-    serve(handlers, jobs=jobs, schedules=schedules, slots=1 if pool_name == "solo" else settings["slots"])
+    slots = 1 if pool_name == "solo" else settings["slots"]
+    serve(handlers, jobs=jobs, schedules=schedules, queues=sorted(queues), slots=slots)
 
 
 def has_accepted_all(pool: Any, passed: threading.Event) -> bool:

@@ -71,6 +71,7 @@ class Job(TypedDict, total=False):
 class Schedule(TypedDict, total=False):
     name: str
     job: str
+    queue: str
     zone: str
     anyZone: bool
     ifUnlisted: str

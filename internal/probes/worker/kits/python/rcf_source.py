@@ -25,6 +25,7 @@ LEVELS = {"debug": 10, "info": 20, "warning": 30, "warn": 30, "error": 40, "exce
 RETRY = re.compile(r"(?i)retry|retrying|backoff|Reject$")
 TIMER = re.compile(r"(?i)^(alarm|setitimer|wait_for|fail_after|move_on_after|Timer)$|time_?(out|limit)(_at)?$|deadline")
 IDENTIFIER = re.compile(r"(^|_)(id|pk|uuid)s?$|Ids?$")
+MUTATORS = {"update", "setdefault", "pop"}
 PRINTS_ITS_ARGUMENT = {"str", "repr", "format", "dumps", "pformat", "join", "dict", "list", "vars", "b64encode"}
 
 
@@ -151,6 +152,29 @@ def retried_classes(sources: list[Source]) -> list[type[BaseException]]:
                     value = source.resolve(name)
                     classes += list(value) if isinstance(value, tuple) else [value]
     return [kind for kind in classes if isinstance(kind, type) and issubclass(kind, BaseException)]
+
+
+def passes_arguments_on(wrappers: Iterable[object]) -> bool:
+    """Tells whether each wrapper calls the next with the arguments that it got, and no others."""
+    for wrapper in wrappers:
+        if inspect.ismethod(wrapper):
+            continue  # its function is the next layer
+        source = Source.of(wrapper)
+        if source is None:
+            return False
+        names = {part.arg for part in (source.tree.args.vararg, source.tree.args.kwarg) if part}
+        for node in source.nodes():
+            if isinstance(node, ast.Call) and any(isinstance(arg, ast.Starred) for arg in node.args):
+                added = [arg for arg in node.args if not isinstance(arg, ast.Starred) and last_name(arg) != "self"]
+                if added or any(word.arg for word in node.keywords):
+                    return False
+            changed = node.value if isinstance(node, (ast.Subscript, ast.Attribute)) else node
+            is_written = isinstance(getattr(node, "ctx", None), ast.Store) or last_name(node) in MUTATORS
+            if is_written and last_name(changed) in names:
+                return False
+        if not names:
+            return False
+    return True
 
 
 def find_timer(sources: list[Source]) -> str:
