@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"strings"
 	"sync"
 
 	"github.com/rcf/rcf/internal/base/diag"
@@ -66,8 +67,11 @@ func ParseConfig(raw []byte) (Config, diag.Faults) {
 		return config, source.AdviseRepair(raw, faults)
 	}
 	faults = configSchema().Check(doc)
-	for i := range faults {
+	for i, fault := range faults {
 		faults[i].Warning = false
+		if field := string(fault.Field); fault.Rule == "pattern" && (strings.Contains(field, ".headers") || strings.Contains(field, ".env")) {
+			faults[i].Message = "is not valid here" // without the value, which may be a secret
+		}
 	}
 	doc.Decode(&config)
 	return config, faults

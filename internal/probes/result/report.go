@@ -10,7 +10,6 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
-	"github.com/rcf/rcf/internal/base/redact"
 )
 
 // Format is the version of the reports that this program writes. rcf-lite's have none.
@@ -130,7 +129,8 @@ type Subject struct {
 }
 
 func (s Subject) String() string {
-	command := strings.ReplaceAll(shellquote.Join(s.Command...), `\*\*\*`, redact.Mask)
+	// It is for reading, so a masked secret and $PORT are not escaped.
+	command := strings.NewReplacer(`\*`, "*", `\$`, "$").Replace(shellquote.Join(s.Command...))
 	switch {
 	case s.Kind == ReferenceSubject:
 		return "rcf's reference subject"
