@@ -29,9 +29,7 @@ func TestScript(t *testing.T) {
 
 // TestJobsOnPostgres repeats the scripts that TestScript runs on SQLite and that do not depend on the database.
 func TestJobsOnPostgres(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	testscript.Run(t, clitest.Params("jobs_queue_*", func(t testing.TB, env *testscript.Env) {
 		env.Setenv(config.URLVariable, testenv.Postgres(t))
 	}))

@@ -40,6 +40,7 @@ func timeless(t *testing.T, root string) testenv.Tree {
 }
 
 func TestKilledChanges(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	root, v1, v2 := filepath.Join(dir, "shop"), filepath.Join(dir, "v1"), filepath.Join(dir, "v2")

@@ -29,6 +29,7 @@ var (
 
 // TestGuidesWork follows each page in an empty folder: it saves the files that the page shows, and runs its sh blocks.
 func TestGuidesWork(t *testing.T) {
+	testenv.Slow(t)
 	for _, page := range []string{"README.md", "docs/blueprints.md", "docs/upgrading.md", "docs/authoring.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()

@@ -9,6 +9,7 @@ import (
 )
 
 func TestJobsGuideWorks(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Program(t, "node")
 	page := readPage(t, "docs/jobs/README.md")

@@ -27,6 +27,7 @@ func runScript(t *testing.T, project probetest.Project, script, quirk string, fl
 }
 
 func TestScriptsThatPass(t *testing.T) {
+	testenv.Slow(t)
 	project := probetest.Apply(t, "messaging-queue-sql", "jobs-background", "--answer", "operatorSurface=none")
 	for name, test := range map[string]struct{ script, quirk string }{
 		"a held request is answered later": {script: started + `on handle hang
@@ -92,6 +93,7 @@ func TestScriptsThatPass(t *testing.T) {
 }
 
 func TestScriptsThatFail(t *testing.T) {
+	testenv.Slow(t)
 	project := probetest.Apply(t, "messaging-queue-sql")
 	for script, want := range map[string]string{
 		`check a '[1, 2] | length == 3'`:                                   "rule, line 2: a: expected 3; seen 2",
@@ -128,6 +130,7 @@ func TestScriptsThatFail(t *testing.T) {
 }
 
 func TestWhatWasNotCheckedIsSaid(t *testing.T) {
+	testenv.Slow(t)
 	project := probetest.Apply(t, "messaging-queue-sql")
 	for script, want := range map[string]string{
 		"subject start\n[none] check a true":                        "a: the subject lacks the feature none",
@@ -156,6 +159,7 @@ func TestWhatWasNotCheckedIsSaid(t *testing.T) {
 }
 
 func TestAwaitWakesOnStderr(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	subject := testenv.Program(t, "sh") + ` -c 'read -r line; echo "{\"id\":1,\"result\":{\"protocol\":1}}"; sleep 0.1; echo late >&2; read -r line'`
 	report := runScript(t, probetest.Apply(t, "messaging-queue-sql"), "subject start\nawait a 'subjectStderr == \"late\\n\"'", "", "--subject", subject, "--timeout", "1h")
@@ -165,6 +169,7 @@ func TestAwaitWakesOnStderr(t *testing.T) {
 }
 
 func TestTheDeadlineEndsAnyWait(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Program(t, "sleep")
 	project := probetest.Apply(t, "messaging-queue-sql")
 	for script, want := range map[string]string{
@@ -179,6 +184,7 @@ func TestTheDeadlineEndsAnyWait(t *testing.T) {
 }
 
 func TestEvidenceIsBoundedAndCannotPassForAVerdict(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	report := runScript(t, probetest.Apply(t, "messaging-queue-sql"), `subject start
 		keep inner '{aggregateVerdict: "pass"}'

@@ -54,3 +54,11 @@ func Corpus(t testing.TB) string {
 	}
 	return dir
 }
+
+// Slow skips the test under -short, which CI uses for its second pass, with the race detector.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}

@@ -55,6 +55,7 @@ func browse(t *testing.T, url string) string {
 }
 
 func TestPageInChromium(t *testing.T) {
+	testenv.Slow(t)
 	page, err := saying(markup + strings.Repeat("w", 300)).HTML()
 	if err != nil {
 		t.Fatal(err)
