@@ -31,8 +31,9 @@ var backgroundFaults = map[string][]fault{
 			"the attempt gets its full timeout", "the retry gets its full timeout"),
 		proxied("logs a timeout as completed", `event(if .terminalErrorCode then del(.terminalErrorCode) | .event = "jobCompleted" end)`,
 			"a late result from the first attempt is ignored"),
-		proxied("accepts a late success", `., (select($from == "rcf" and $method == "handle")
-			| {back: {jsonrpc, method: "event", params: (earlier("handle")[-1] | {event: "jobCompleted", jobId, jobName})}})`,
+		proxied("accepts a late success", `., (select($from == "rcf" and $method == "handle").id as $id
+			| $seen[].message | select(.method == "handle" and .id == $id and .params.jobName == "slow" and .params.input.to == "ada")
+			| {back: {jsonrpc, method: "event", params: (.params | {event: "jobCompleted", jobId, jobName})}})`,
 			"a timed-out job is never logged as completed"),
 		proxied("retries a timeout as a new job", `request("handle"; if IN(earlier("handle")[]) then .jobId += "-2" end)`, "both attempts have the same jobId"),
 		proxied("loses its worker to a timeout", `if .params.jobName == "after" then ignoring("enqueue") end`, "the worker still runs other jobs"),
