@@ -52,6 +52,8 @@ func (w *worker) fetch(kinds []string, room int) (entries []*rivertype.JobRow) {
 		if len(entries) > room {
 			w.db.Wake() // River fetches again by itself only if it gets exactly what it asked for
 		}
+		// A run may have been enqueued since the transaction read the clock, and must not start before that.
+		t.now = w.config.Clock.Now()
 		if claims, err = t.start(ctx, w.claimsOf(entries)); err != nil {
 			return err
 		}
