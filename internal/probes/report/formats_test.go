@@ -11,6 +11,7 @@ import (
 
 	"github.com/rcf/rcf/internal/probes/report"
 	"github.com/rcf/rcf/internal/probes/result"
+	"github.com/rcf/rcf/internal/testenv"
 )
 
 type outcome struct {
@@ -82,6 +83,7 @@ func TestAnnotations(t *testing.T) {
 }
 
 func TestStepSummaryStaysUnderGitHubsLimit(t *testing.T) {
+	testenv.Slow(t)
 	summary := saying(strings.Repeat("long ", 200_000))
 	summary.Blueprints = slices.Repeat(summary.Blueprints, 200)
 	if page := summary.StepSummary(); len(page) > 1<<20 || !strings.Contains(page, "more blueprints do not fit") {
