@@ -76,8 +76,7 @@ func (r *Run) Play(ctx context.Context, probe Probe, report *result.Report) (err
 	}
 	p.addPassedOver()
 	// A part that only runs programs must not make a pass of a probe that could not judge its subject.
-	needsSubject := slices.ContainsFunc(probe.Script.parts, func(each *part) bool { return len(each.subjects()) > 0 })
-	if needsSubject && !p.judgedSubject && report.Verdict == result.Pass {
+	if probe.Script.UsesSubject() && !p.judgedSubject && report.Verdict == result.Pass {
 		report.Verdict = result.Unjudged
 	}
 	p.finishEvidence()
@@ -192,7 +191,7 @@ func (p *playing) playTrial(ctx context.Context, part *part, play func(*Trial) (
 	if len(p.report.Extra.Failures) > failures && p.report.Extra.Stderr == "" {
 		p.report.Extra.Stderr = p.lastLines(cmp.Or(stderr, t.stderr()))
 	}
-	p.keepHistory(part.name, t.Millis(start), t.history)
+	p.keepHistory(part.name, t.atMs(start), t.history)
 	return removeAll(t.dir)
 }
 

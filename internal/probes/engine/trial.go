@@ -100,12 +100,12 @@ func (t *Trial) serve(ctx context.Context, batch int, ticks <-chan time.Time, do
 	return nil
 }
 
-// Millis converts a time to what a history has: milliseconds since the probe began. Any goroutine may call it.
-func (t *Trial) Millis(at time.Time) int { return int(at.Sub(t.probe.began).Milliseconds()) }
+// atMs converts a time to what a history has: milliseconds since the probe began.
+func (t *Trial) atMs(at time.Time) int { return int(at.Sub(t.probe.began).Milliseconds()) }
 
 // Record adds to the history. process may be empty.
 func (t *Trial) Record(at time.Time, kind result.EntryKind, name, process string, data Value) {
-	entry := Object{"atMs": t.Millis(at), "kind": string(kind), "name": name, "data": data}
+	entry := Object{"atMs": t.atMs(at), "kind": string(kind), "name": name, "data": data}
 	if process != "" {
 		entry["process"] = process
 	}
