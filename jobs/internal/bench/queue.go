@@ -26,7 +26,7 @@ type queue interface {
 	completed(context.Context) (int, error)
 }
 
-// place is an SQLite file, or a PostgreSQL URL and schema.
+// place is an SQLite file, or a PostgreSQL URL and a schema. Each side creates its own, as the library does by default.
 type place struct{ database, schema string }
 
 func newPlace(ctx context.Context, database string) (at place, remove func()) {
@@ -40,8 +40,6 @@ func newPlace(ctx context.Context, database string) (at place, remove func()) {
 		log.Fatal("there is no PostgreSQL: run scripts/bench-jobs, or pass -only sqlite")
 	}
 	conn, err := pgx.Connect(ctx, at.database)
-	check(err)
-	_, err = conn.Exec(ctx, "CREATE SCHEMA "+at.schema)
 	check(err)
 	return at, func() {
 		defer conn.Close(ctx)

@@ -40,6 +40,9 @@ func openRiver(ctx context.Context, at place, handle func()) (queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := pool.Exec(ctx, "CREATE SCHEMA "+at.schema); err != nil {
+		return nil, err
+	}
 	q := &bare[pgx.Tx]{db: stdlib.OpenDBFromPool(pool), table: at.schema + ".river_job", release: pool.Close}
 	return q, q.open(ctx, riverpgxv5.New(pool), at.schema, handle)
 }
