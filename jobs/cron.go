@@ -54,6 +54,9 @@ func ParseCron(expr, zone string) (*Cron, error) {
 		return nil, invalidf("the cron expression is longer than %d bytes", longestCron)
 	}
 	fields := strings.Fields(expandCronName(expr))
+	if len(fields) > 0 && fields[0][0] == '@' {
+		return nil, invalidf("the cron expression %q is not supported: use @hourly, @daily, @weekly, @monthly, @yearly or five fields", expr)
+	}
 	if len(fields) != 5 {
 		return nil, invalidf("the cron expression %q must have five fields: minute, hour, day, month and weekday", expr)
 	}

@@ -79,7 +79,7 @@ func TestCronFieldValues(t *testing.T) {
 func TestCronRefusals(t *testing.T) {
 	for expr, want := range map[string]string{
 		"0 0 * * 8": "bad weekday", "0 0 30 2 *": "never fires", "0 0 31 4,6 *": "never fires",
-		"": "five fields", "* * * *": "five fields", "* * * * * *": "five fields", "@reboot": "five fields", "@every 1m": "five fields",
+		"": "five fields", "* * * *": "five fields", "* * * * * *": "five fields", "@reboot": "use @hourly", "@every 1m": "use @hourly",
 		"60 * * * *": "bad minute", "*/0 * * * *": "bad minute", "1,,2 * * * *": "bad minute", "H * * * *": "bad minute", "-1 * * * *": "bad minute",
 		"0 24 * * *": "bad hour", "0 0 0 * *": "bad day", "0 0 L * *": "bad day", "0 0 ? * *": "bad day", "0 0 * 13 *": "bad month",
 		"0 0 * * 5#3": "bad weekday", "TZ=UTC * * * *": "bad minute", strings.Repeat("1,", 600) + "1 * * * *": "longer than",

@@ -59,7 +59,7 @@ func compileSchema(text []byte) (compiled *inputSchema, err error) {
 	return compiled, nil
 }
 
-const patternAdvice = `; patterns use Go's RE2 syntax, in which lookahead, lookbehind and backreferences are not supported, and \u00e9 is written \x{e9}`
+const patternAdvice = `; patterns use Go's RE2 syntax, in which lookahead, lookbehind, backreferences and repeat counts over 1000 are not supported, and \u00e9 is written \x{e9}`
 
 // check returns an error that reads on from "the input".
 func (s *inputSchema) check(input []byte) error {

@@ -67,6 +67,7 @@ func TestGuardsChangeNoVerdict(t *testing.T) {
 func TestSchemaRefusalsNameTheCause(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"pattern": "^(?!tmp-)"}`: "RE2",
+		`{"pattern": "a{1,2000}"}`: "counts over 1000",
 		`{"$schema": "http://json-schema.org/draft-04/schema#", "patternProperties": {"(?=a)": {}}}`: "RE2",
 		`{"multipleOf": 1e-99999999}`: "exponent",
 	} {
