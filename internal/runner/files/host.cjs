@@ -50,6 +50,16 @@ function placeFailure(path, thrown) {
 let running; // aborts the current attempt
 const receipts = [];
 
+// What a handler changes here would reach the next attempt, which may be another tenant's.
+function processState() {
+  try {
+    return JSON.stringify([process.cwd(), process.env]);
+  } catch {
+    return 'the folder is gone';
+  }
+}
+let isChanged = false;
+
 async function run({ path, input, attempt }) {
   const controller = (running = new AbortController());
   let spending = Promise.resolve();
@@ -68,11 +78,14 @@ async function run({ path, input, attempt }) {
       return recorded;
     },
   };
+  let before;
   try {
     const { job } = await load(path);
+    before = processState();
     await job.handler(input, context);
   } finally {
     if (controller.signal.aborted) exit(1);
+    isChanged = before !== processState();
     running = undefined;
     await spending; // even if the handler did not
   }
@@ -91,9 +104,10 @@ let current;
 async function serve(request) {
   current = request;
   try {
-    send({ done: true, description: await (request.keys ? describe(request) : run(request)) });
+    const description = await (request.keys ? describe(request) : run(request));
+    send({ done: true, isLast: isChanged, description });
   } catch (thrown) {
-    send({ done: true, failure: { ...failure(thrown), ...(request.keys && placeFailure(request.path, thrown)) } });
+    send({ done: true, isLast: isChanged, failure: { ...failure(thrown), ...(request.keys && placeFailure(request.path, thrown)) } });
   }
   current = undefined;
 }
@@ -105,7 +119,7 @@ for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => {});
 // left behind must not fail this one.
 process.on('uncaughtException', (thrown) => {
   const from = owner.getStore();
-  if (current && (from === current || current.keys)) send({ done: true, isFatal: true, failure: { ...failure(thrown), isUncaught: true } }, () => exit(1));
+  if (current && (from === current || current.keys)) send({ done: true, isLast: true, failure: { ...failure(thrown), isUncaught: true } }, () => exit(1));
   else send({ isStray: true, source: from?.source, failure: failure(thrown) });
 });
 

@@ -31,6 +31,24 @@ func TestWhatAnAttemptLeavesBehindDoesNotFailTheNext(t *testing.T) {
 	}
 }
 
+func TestAnAttemptsFolderAndVariablesDoNotReachTheNext(t *testing.T) {
+	f := load(t, evaluator)
+	for change, fails := range map[string]bool{
+		`process.env.TENANT = 'acme'`:            false,
+		`process.chdir('..'); throw new Error()`: true,
+		`const fs = await import('node:fs'); fs.mkdirSync('gone'); process.chdir('gone'); fs.rmSync('../gone', { recursive: true })`: runtime.GOOS == "windows",
+	} {
+		if err := f.evaluate(t.Context(), change); (err != nil) != fails {
+			t.Errorf("%s: got %v", change, err)
+		}
+		f.output()
+		testenv.Must(t, f.evaluate(t.Context(), `console.log(process.env.TENANT, process.cwd() === (await import('node:fs')).realpathSync(process.env.PWD))`))
+		if got := f.output(); !slices.Equal(got, []string{"undefined true"}) {
+			t.Errorf("%s: the next attempt printed %q", change, got)
+		}
+	}
+}
+
 func TestASignalFromOutside(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("it has no SIGTERM")

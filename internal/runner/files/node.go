@@ -37,8 +37,8 @@ type reply struct {
 	Done        bool         `json:"done"`
 	Description description  `json:"description"`
 	Failure     *thrownError `json:"failure"`
-	// IsFatal means that the host is exiting.
-	IsFatal bool `json:"isFatal"`
+	// IsLast means that the host must get no more work.
+	IsLast bool `json:"isLast"`
 	// IsStray marks a failure of something that an earlier request, Source, left running.
 	IsStray bool   `json:"isStray"`
 	Source  string `json:"source"`
@@ -80,7 +80,7 @@ func (p *nodePool) call(ctx context.Context, r request, spend func(int64) error)
 	h.source.Store(r.Source)
 	enforceDeadline(ctx, h.Child)
 	last, err := h.exchange(ctx, r, spend)
-	if err != nil || last.IsFatal || h.isUnsafe.Load() {
+	if err != nil || last.IsLast || h.isUnsafe.Load() {
 		h.close()
 	} else {
 		h.KillAfter(0)
@@ -174,7 +174,7 @@ func startHost(options Options) (*host, error) {
 func (h *host) deliver(message string, options Options) {
 	var r reply
 	if err := json.Unmarshal([]byte(message), &r); err != nil {
-		r = reply{Done: true, IsFatal: true, Failure: &thrownError{Text: "node's reply cannot be read: " + err.Error()}}
+		r = reply{Done: true, IsLast: true, Failure: &thrownError{Text: "node's reply cannot be read: " + err.Error()}}
 	}
 	if r.IsStray {
 		h.isUnsafe.Store(true)
@@ -216,7 +216,7 @@ func (h *host) finalReply() (reply, error) {
 	for {
 		select {
 		case last := <-h.replies:
-			if last.IsFatal = true; last.Done {
+			if last.IsLast = true; last.Done {
 				return last, nil
 			}
 		case result := <-ended:
