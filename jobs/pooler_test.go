@@ -83,7 +83,7 @@ func (w *world) refusesParameter(name string) {
 func TestRefusedURLParameterIsNamed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, true)
-	for _, name := range []string{"schema", "pgbouncer", "statement_timeout"} {
+	for _, name := range []string{"schema", "pgbouncer", "statement_timeout", "sslmode", "connect_timeout", "pool_max_conns"} {
 		w.refusesParameter(name)
 	}
 }

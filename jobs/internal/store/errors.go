@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"modernc.org/sqlite"
 )
 
@@ -61,7 +63,35 @@ func connectionFault(err error) string {
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return "it did not answer in time"
 	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "its certificate is not trusted; name its authority's file in the URL's sslrootcert"
+	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "its certificate is not for the URL's host"
+	}
+	// pgx has no error types for these.
+	switch text := err.Error(); {
+	case strings.Contains(text, "channel binding"):
+		return "it does not offer what the URL's channel_binding asks for"
+	case strings.HasSuffix(text, "server refused TLS connection"): // on the last try; sslmode=prefer goes on without
+		return "it does not offer TLS, which the URL's sslmode or ssl asks for"
+	}
 	return "check the URL's host, port and sslmode"
+}
+
+// unparsable explains why pgx cannot parse a URL. Its own error quotes the URL.
+func unparsable(location string) error {
+	base, query, _ := strings.Cut(location, "?")
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		name, _, hasValue := strings.Cut(parameter, "=")
+		_, err := pgxpool.ParseConfig(base + "?" + strings.Join(slices.Concat(parameters[:i], parameters[i+1:]), "&"))
+		// With an @ here, the ? may be part of the password.
+		if err == nil && hasValue && !strings.Contains(query, "@") {
+			return fmt.Errorf("%w: the URL's parameter %q has a value that cannot be used, or names a file that cannot be read; correct or remove it", ErrLocation, name)
+		}
+	}
+	return fmt.Errorf("%w: the URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded and any files that it names readable", ErrLocation)
 }
 
 // Cause describes an error for a log. An error's own text may quote a row, so it is never used.

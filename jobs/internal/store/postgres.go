@@ -41,8 +41,7 @@ func connectPostgres(location, schema string) (*DB, error) {
 	}
 	config, err := pgxpool.ParseConfig(location)
 	if err != nil {
-		// pgx quotes the URL.
-		return nil, fmt.Errorf("%w: the URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded and any files that it names readable", ErrLocation)
+		return nil, unparsable(location)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 10*time.Second)
 	db := &DB{Schema: schema, parameters: slices.Sorted(maps.Keys(config.ConnConfig.RuntimeParams))}
