@@ -137,6 +137,24 @@ func TestDeletedFileIsNotWrittenTo(t *testing.T) {
 	w.equal("the new queue", w.outcome(w.open(jobs.Config{}), id), "queued 0")
 }
 
+func TestDeletedLogIsNotWrittenTo(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be deleted there")
+	}
+	t.Parallel()
+	for _, suffix := range []string{"-wal", "-shm"} {
+		w := newWorld(t, false)
+		link := filepath.Join(t.TempDir(), "link.db")
+		w.ok(errors.Join(w.open(jobs.Config{}, okJob).Close(), os.Symlink(w.database, link)))
+		client := must(jobs.Open(w.ctx, jobs.Config{Database: link, Clock: w.clock, Jobs: []jobs.Job{okJob}}))
+		id := w.enqueue(client, jobs.Request{Job: "ok"})
+		w.ok(os.Remove(w.database + suffix))
+		w.refused(errOf(client.Enqueue(w.ctx, jobs.Request{Job: "ok"})), jobs.ErrDatabaseGone)
+		w.ok(client.Close())
+		w.equal("the run from before", w.outcome(w.open(jobs.Config{}), id), "queued 0")
+	}
+}
+
 func TestWorkerLogsWhatAnOperatorDid(t *testing.T) {
 	onBoth(t, func(w *world) {
 		job := jobs.Job{Name: "charge", AtMostOnce: true, Handler: func(context.Context, *jobs.Attempt) error { return jobs.Permanent(jobs.CodeAmbiguous, nil) }}

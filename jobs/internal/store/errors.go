@@ -18,7 +18,7 @@ import (
 var (
 	// ErrNewer says that a later release has migrated the database.
 	ErrNewer = errors.New("the database was written by a newer release")
-	// ErrGone says that the SQLite file is no longer the one that was opened.
+	// ErrGone says that the SQLite file, or its write-ahead log, is no longer the one that was opened.
 	ErrGone = errors.New("the queue's SQLite file was deleted or replaced while it was open")
 	// ErrLocation says that a path, URL or schema name cannot be used as given.
 	ErrLocation = errors.New("unusable database")

@@ -42,9 +42,6 @@ func connectSQLite(path string) (*DB, error) {
 		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)", busyTimeout.Milliseconds()),
 	}
 	db := &DB{qualify: strings.NewReplacer(), path: path}
-	if db.file, err = os.Stat(path); err != nil {
-		return nil, err
-	}
 	if db.Pool, err = sql.Open("sqlite", source.String()); err != nil {
 		return nil, err
 	}
@@ -52,20 +49,44 @@ func connectSQLite(path string) (*DB, error) {
 		return nil, err
 	}
 	db.Pool.SetMaxOpenConns(1)
-	db.readers.SetMaxOpenConns(4)
+	db.readers.SetMaxOpenConns(5) // watchFiles keeps one
 	db.working, db.river, db.listening = db.Pool, riversqlite.New(db.Pool), riversqlite.New(db.readers)
 	return db, nil
 }
 
-// CheckFile returns [ErrGone] if the SQLite file has been deleted or replaced. SQLite itself
+// watchFiles notes the database's files for [DB.CheckFile]. SQLite itself deletes the log and its
+// index when the last connection closes, so one connection stays open.
+func (db *DB) watchFiles(ctx context.Context) error {
+	conn, err := db.readers.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	db.release = func() { _ = conn.Close() }
+	if _, err := conn.ExecContext(ctx, `PRAGMA schema_version`); err != nil {
+		return err
+	}
+	// The other two are beside the file that a link points to.
+	target, err := filepath.EvalSymlinks(db.path)
+	if err != nil {
+		return err
+	}
+	db.files = map[string]os.FileInfo{}
+	for _, path := range []string{db.path, target + "-wal", target + "-shm"} {
+		if db.files[path], err = os.Stat(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckFile returns [ErrGone] if one of SQLite's files has been deleted or replaced. SQLite itself
 // would keep writing to the old one, which no other process can open.
 func (db *DB) CheckFile() error {
-	if db.Postgres() {
-		return nil
-	}
-	now, err := os.Stat(db.path)
-	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(db.file, now) {
-		return ErrGone
+	for path, opened := range db.files {
+		now, err := os.Stat(path)
+		if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(opened, now) {
+			return ErrGone
+		}
 	}
 	return nil
 }

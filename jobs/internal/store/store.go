@@ -38,9 +38,9 @@ type DB struct {
 	// pooled is set if a connection pooler is in between. parameters are the URL's settings for the server.
 	pooled     bool
 	parameters []string
-	// path and file are the SQLite file as it was opened.
-	path string
-	file os.FileInfo
+	// path is the SQLite file. files are it and SQLite's own beside it, as they were when opened.
+	path  string
+	files map[string]os.FileInfo
 
 	qualify *strings.Replacer
 	release func()
@@ -60,6 +60,9 @@ func Open(ctx context.Context, location, schema string) (*DB, error) {
 	}
 	if err == nil {
 		err = db.migrate(ctx)
+	}
+	if err == nil && !db.Postgres() {
+		err = db.watchFiles(ctx)
 	}
 	if err != nil {
 		_ = db.Close()
