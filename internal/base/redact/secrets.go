@@ -3,10 +3,9 @@ package redact
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,21 +22,13 @@ const (
 	shortestDistinct = 8
 )
 
-var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY|_PWD$|(^|[_.-])(KEYS?|PASS|PW|PAT|AUTH|AUTHORIZATION|BEARER|JWT|DSN|WEBHOOK|COOKIE|SALT|SIGNATURE)($|[_.-])`)
-	})
-	// A password may hold an @ that was not escaped, so the last one before the path ends it.
-	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:(?:\\?/){2}[^\s:/"\\]*:([^\s/"]+)@`) })
-	urlToken    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^\s:/@"\\]{20,})@`) })
-	assignment  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Za-z][\w.-]*)=([^\s"'\\&,;]+)`) })
-)
-
 // Secrets masks known values in text. The zero value knows none. It is safe for concurrent use.
 type Secrets struct {
 	mu sync.RWMutex
 	// forms holds each secret as it is, and as programs encode it.
 	forms []string
+	// escaped holds the secrets that have punctuation, which each language escapes in its own way.
+	escaped []escapable
 }
 
 // AddEnvironment takes NAME=VALUE pairs. It adds the values of those whose names look secret, and the
@@ -45,7 +36,7 @@ type Secrets struct {
 func (s *Secrets) AddEnvironment(variables ...string) {
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
-		if secretName().MatchString(name) && !isSetting(name, value) {
+		if isSecret(name, value) {
 			s.Add(value)
 		}
 		for _, found := range embedded(value, true) {
@@ -66,23 +57,16 @@ func (s *Secrets) AddCommand(words []string) {
 	}
 }
 
-// isSetting tells AUTH_ENABLED=true, MAX_TOKENS=4096 and SSH_AUTH_SOCK=/run/agent from secrets.
-func isSetting(name, value string) bool {
-	if filepath.IsAbs(value) {
-		_, err := os.Stat(value)
-		return err == nil
-	}
-	isCount := len(value) < shortestDistinct && strings.Trim(value, "0123456789") == "" && !strings.Contains(strings.ToUpper(name), "PASS")
-	return isCount || slices.Contains([]string{"true", "false", "none", "null", "auto", "enabled", "disabled"}, strings.ToLower(value))
-}
-
 // Add adds values that are secret whatever they look like.
 func (s *Secrets) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) < shortestSecret {
+		if value = strings.TrimSpace(value); len(value) < shortestSecret || slices.Contains(s.forms, value) {
 			continue
+		}
+		if secret, ok := asEscapable(value); ok {
+			s.escaped = append(s.escaped, secret)
 		}
 		for _, form := range formsOf(value) {
 			if !slices.Contains(s.forms, form) {
@@ -101,6 +85,7 @@ func formsOf(secret string) []string {
 	if len(secret) < shortestDistinct {
 		return forms
 	}
+	forms = append(forms, hex.EncodeToString([]byte(secret)))
 	// Inside longer base64, as in a Basic header, a secret starts at one of three offsets.
 	for skipped := range 3 {
 		whole := secret[skipped:]
@@ -117,35 +102,36 @@ func formsOf(secret string) []string {
 	return forms
 }
 
+// An escapable secret has a pattern for its spellings. Only text with its longest word can match.
+type escapable struct {
+	word    string
+	pattern func() *regexp.Regexp
+}
+
+func asEscapable(secret string) (escapable, bool) {
+	const longestSecret = 256
+	words := strings.FieldsFunc(secret, func(r rune) bool { return !isAlphanumeric(r) })
+	if len(secret) < shortestDistinct || len(secret) > longestSecret || len(words) == 0 || words[0] == secret {
+		return escapable{}, false
+	}
+	var pattern strings.Builder
+	for _, r := range secret {
+		if isAlphanumeric(r) {
+			pattern.WriteRune(r)
+		} else {
+			// As in a string literal, a URL or HTML, each of which may be inside JSON.
+			pattern.WriteString(`(?:\\*` + regexp.QuoteMeta(string(r)) + `|\+|\\+[nrt]|(?i:\\+u[0-9a-f]{4}|(?:\\+x|%(?:25)?)[0-9a-f]{2}){1,4}|&#?\w+;)`)
+		}
+	}
+	return escapable{slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) }), lazily(pattern.String())}, true
+}
+
 func inJSON(text string, escapeHTML bool) string {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(escapeHTML)
 	_ = encoder.Encode(text) // any string can be encoded
 	return quoted.String()[1 : quoted.Len()-len("\"\n")]
-}
-
-type span struct{ from, to int }
-
-// embedded finds the passwords of URLs, and the values in settings such as API_KEY=value.
-// In a variable's value any secret-looking name counts. In other text it must be in capitals, or "password".
-func embedded(text string, anyCase bool) (found []span) {
-	if strings.Contains(text, "@") {
-		for _, match := range slices.Concat(urlPassword().FindAllStringSubmatchIndex(text, -1), urlToken().FindAllStringSubmatchIndex(text, -1)) {
-			found = append(found, span{match[2], match[3]})
-		}
-	}
-	if !strings.Contains(text, "=") {
-		return found
-	}
-	for _, match := range assignment().FindAllStringSubmatchIndex(text, -1) {
-		name, value := text[match[2]:match[3]], text[match[4]:match[5]]
-		counts := anyCase || name == strings.ToUpper(name) || strings.EqualFold(name, "password")
-		if counts && secretName().MatchString(name) && !isSetting(name, value) {
-			found = append(found, span{match[4], match[5]})
-		}
-	}
-	return found
 }
 
 // Mask hides each known secret, the password of any URL, and the value in a setting such as API_KEY=value.
@@ -171,6 +157,13 @@ func (s *Secrets) Mask(text string) string {
 			}
 		}
 	}
+	for _, secret := range s.escaped {
+		if strings.Contains(text, secret.word) {
+			for _, match := range secret.pattern().FindAllStringIndex(text, -1) {
+				found = append(found, span{match[0], match[1]})
+			}
+		}
+	}
 	s.mu.RUnlock()
 	return replace(text, found)
 }
@@ -187,13 +180,7 @@ func occurrences(text, part string) (found []span) {
 }
 
 func isWholeWord(text string, at span) bool {
-	inWord := func(i int) bool {
-		if i < 0 || i >= len(text) {
-			return false
-		}
-		letter := text[i] | 0x20
-		return 'a' <= letter && letter <= 'z' || '0' <= text[i] && text[i] <= '9'
-	}
+	inWord := func(i int) bool { return i >= 0 && i < len(text) && isAlphanumeric(rune(text[i])) }
 	afterEscape := at.from >= 2 && text[at.from-2] == '\\'
 	return (!inWord(at.from-1) || afterEscape) && !inWord(at.to)
 }

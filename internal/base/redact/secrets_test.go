@@ -37,6 +37,54 @@ func TestMask(t *testing.T) {
 	}
 }
 
+func TestASecretInAVariableIsKnownByItself(t *testing.T) {
+	const secret = "hunter2hunter2"
+	for _, variable := range []string{
+		"STRIPEKEY=@", "stripeKey=@", "DBPASS=@", "REGISTRY_PSW=@", "CHAT_HOOK_URL=@",
+		"STORAGE=AccountName=a;AccountKey=@;", "ODBC=Server=a;Uid=b;Pwd=@;", "PG=host=db password='@'",
+		"FILES=https://files.example/a?sig=@", `CONFIG={"db": {"password": "@"}}`, "OTLP_HEADERS=Authorization=Bearer @",
+	} {
+		var secrets redact.Secrets
+		secrets.AddEnvironment(strings.Replace(variable, "@", secret, 1))
+		if got := secrets.Mask("it is " + secret); got != "it is ***" {
+			t.Errorf("%s: got %s", variable, got)
+		}
+	}
+}
+
+func TestMaskKnowsEscapesAndShapes(t *testing.T) {
+	var secrets redact.Secrets
+	secrets.AddEnvironment(`ODD_SECRET=café'/ <b>"x`, "API_KEY=0123abcd", `DB=postgres://app:say"when@db/shop`,
+		"PWD=/no/such/folder", "JWT_ALGORITHM=HS256", "CACHE_KEY_PREFIX=shop")
+	for text, want := range map[string]string{
+		`"caf\u00e9'/ <b>\"x"`:                         `"***"`,
+		`b'caf\xc3\xa9\'/ <b>"x'`:                      `b'***'`,
+		`"b'caf\\xc3\\xa9\\'/ <b>\"x'"`:                `"b'***'"`,
+		`café&#x27;/ &lt;b&gt;&quot;x`:                 `***`,
+		`caf%C3%A9%27/%20%3Cb%3E%22x`:                  `***`,
+		`3031323361626364 say"when`:                    `*** ***`,
+		`postgres://app:a/b+c@db/shop`:                 `postgres://app:***@db/shop`,
+		`app:swordfish@tcp(db:3306)/shop`:              `app:***@tcp(db:3306)/shop`,
+		`redis://swordfish@cache`:                      `redis://***@cache`,
+		`{'PASSWORD': 'a b', "clientSecret":"c\"d"}`:   `{'PASSWORD': '***', "clientSecret":"***"}`,
+		`"{\"password\": \"a b\", \"user\": \"ada\"}"`: `"{\"password\": \"***\", \"user\": \"ada\"}"`,
+		`url=/a?access_token=abc&b=c DB_PASS="a b"`:    `url=/a?access_token=***&b=c DB_PASS="***"`,
+		`{"authorization":"Basic dTpzd29yZGZpc2g="}`:   `{"authorization":"Basic ***"}`,
+	} {
+		if got := secrets.Mask(text); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+	for _, text := range []string{
+		`/no/such/folder HS256 shop.tasks`, `{"key":"a","pageToken":"b","password":null,"secret":""} password: too short`,
+		`http://[::1]:80/a@b http://host:8080/@ada ["http://host:80","ada@example.com"]`, `{"a":"password=","b":"c"}`,
+	} {
+		if got := secrets.Mask(text); got != text {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
 func TestNoSecretSurvivesInAnyCompany(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	word := func(length int) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
+	"github.com/rcf/rcf/internal/base/redact"
 )
 
 // An ExitCode returned as an error ends the command silently, because the verb has already printed the reason.
@@ -97,7 +98,7 @@ func Message(err error) string {
 	if errors.Is(err, context.Canceled) {
 		return "interrupted"
 	}
-	return err.Error()
+	return new(redact.Secrets).Mask(err.Error()) // it may repeat a URL that the user typed
 }
 
 // PrintError prints any error on stderr.

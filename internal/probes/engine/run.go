@@ -71,7 +71,7 @@ func Start(ctx context.Context, language *Language, options Options) (*Run, erro
 	}
 	r := &Run{Root: options.Root, language: language, options: options, scratch: scratch}
 	r.Secrets.AddEnvironment(os.Environ()...)
-	r.AddEnvFiles(r.Root)
+	r.addProjectEnvFiles()
 	r.lifetime, r.end = context.WithCancel(ctx)
 	r.sweeping.Go(func() { r.sweep(ctx) })
 	return r, nil
