@@ -40,8 +40,10 @@ type merger struct {
 	clashes []Clash
 }
 
-// identityKeys name the key that tells the items of a list apart. Other lists use "id".
-var identityKeys = map[string]string{"blueprints": "slug", "resolutions": "topic", "supersedes": "adrId", "libraries": "libraryPrefix"}
+// identityKeys name the keys that tell the items of a list apart. Other lists use "id".
+var identityKeys = map[string][]string{
+	"blueprints": {"slug"}, "resolutions": {"topic"}, "supersedes": {"adrId"}, "libraries": {"libraryPrefix"}, "waivers": {"probe", "check", "target"},
+}
 
 // decidingKeys say what an item is about. If the sides clash on one, mixing their other keys would make no sense.
 var decidingKeys = []string{"resolvedByAdrId", "provider", "sourceRef", "resolvedSha", "cachePath"}
@@ -109,15 +111,15 @@ func (m *merger) list(field diag.Field, key string, base, ours, theirs jsondoc.R
 	}
 	identity, known := identityKeys[key]
 	if !known {
-		identity = "id"
+		identity = []string{"id"}
 	}
 	b, _ := keyed(sides[0], identity)
 	o, oursOK := keyed(sides[1], identity)
 	t, theirsOK := keyed(sides[2], identity)
 	if !oursOK || !theirsOK {
-		b, _ = keyed(sides[0], "")
-		o, _ = keyed(sides[1], "")
-		t, _ = keyed(sides[2], "")
+		b, _ = keyed(sides[0], nil)
+		o, _ = keyed(sides[1], nil)
+		t, _ = keyed(sides[2], nil)
 		if bothReplacedOne(b, o, t) {
 			return nil, false
 		}
@@ -132,14 +134,17 @@ func (m *merger) list(field diag.Field, key string, base, ours, theirs jsondoc.R
 	return jsondoc.Compact(items), true
 }
 
-// keyed names each item by one of its keys, or by its whole value. It reports whether the names tell all items apart.
-func keyed(items []jsondoc.Raw, identity string) (named jsondoc.Object, distinct bool) {
+// keyed names each item by some of its keys, or by its whole value. It reports whether the names tell all items apart.
+func keyed(items []jsondoc.Raw, identity []string) (named jsondoc.Object, distinct bool) {
 	seen := map[string]bool{"": true}
 	for _, item := range items {
 		name := jsondoc.Canonical(item)
-		if identity != "" {
+		if identity != nil {
 			object, _ := jsondoc.AsObject(item)
-			name = text(object, identity)
+			name = ""
+			for _, key := range identity {
+				name = strings.TrimSpace(name + " " + text(object, key))
+			}
 		}
 		if !seen[name] {
 			named, seen[name] = append(named, jsondoc.Member{Name: name, Value: item}), true

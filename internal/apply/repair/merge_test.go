@@ -37,7 +37,15 @@ func TestMerge(t *testing.T) {
 			`{"signOffs":[{"id":"a","by":1,"reason":1}]}`, `{"signOffs":[{"id":"a","by":2,"reason":1}]}`, `{"signOffs":[{"id":"a","by":1,"reason":2}]}`,
 			`{"signOffs":[{"id":"a","by":2,"reason":1}]}`, "signOffs[a]",
 		},
-		"two new waivers":         {`{}`, `{"waivers":[{"probe":"a"}]}`, `{"waivers":[{"probe":"b"}]}`, `{"waivers":[{"probe":"a"},{"probe":"b"}]}`, ""},
+		"two new waivers": {`{}`, `{"waivers":[{"probe":"a"}]}`, `{"waivers":[{"probe":"b"}]}`, `{"waivers":[{"probe":"a"},{"probe":"b"}]}`, ""},
+		"two waivers of one probe": {
+			`{}`, `{"waivers":[{"probe":"a","reason":1}]}`, `{"waivers":[{"probe":"a","reason":2},{"probe":"a","target":"b"}]}`,
+			`{"waivers":[{"probe":"a","reason":1},{"probe":"a","target":"b"}]}`, "waivers[a].reason",
+		},
+		"edits of different waivers": {
+			`{"waivers":[{"probe":"a","n":1},{"probe":"b"}]}`, `{"waivers":[{"probe":"a","n":2},{"probe":"b"}]}`, `{"waivers":[{"probe":"a","n":1,"m":1}]}`,
+			`{"waivers":[{"probe":"a","n":2,"m":1}]}`, "",
+		},
 		"two edits of one waiver": {`{"waivers":[{"n":1}]}`, `{"waivers":[{"n":2}]}`, `{"waivers":[{"n":3}]}`, `{"waivers":[{"n":2}]}`, "waivers"},
 	} {
 		var m merger

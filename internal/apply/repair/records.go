@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
 	"github.com/rcf/rcf/internal/project"
@@ -68,10 +69,14 @@ func (r *repairer) rebuildRecords(p *project.Project) {
 // recheck rebuilds a record from an unedited copy. It trusts an edited one only if the record is known to be wrong.
 func (r *repairer) recheck(p *project.Project, applied *project.Applied) project.Record {
 	isWrong := applied.Sidecar.Format > 0 && p.CheckRecorded(applied.Slug) != nil
-	if isWrong || applied.HasCopy() && applied.Sidecar.Format > 0 && len(applied.CopyChanges()) == 0 {
+	if isWrong || r.isHalfRemoved(applied.Slug) || applied.HasCopy() && applied.Sidecar.Format > 0 && len(applied.CopyChanges()) == 0 {
 		return r.build(p, applied.Record, true)
 	}
 	return applied.Record
+}
+
+func (r *repairer) isHalfRemoved(slug string) bool {
+	return slices.Contains(r.halfRemoved, diag.Field("blueprints["+slug+"]"))
 }
 
 // build fills in a record from a blueprint's sidecar and copy.
@@ -84,6 +89,9 @@ func (r *repairer) build(p *project.Project, record project.Record, wasListed bo
 	bp, problem := loadCopy(stored)
 	if problem != "" {
 		return broken(problem)
+	}
+	if r.isHalfRemoved(record.Slug) && slices.ContainsFunc(stored.CopyChanges(), func(d project.Drift) bool { return d.State == project.Missing }) {
+		return broken("one side removed it and the other changed it, so only the changed files are left")
 	}
 	record.Version, record.AppliedAt, record.Source = bp.Version, cmp.Or(stored.Sidecar.AppliedAt, record.AppliedAt), stored.Source
 	record.LibraryPrefix = cmp.Or(bp.Library, record.LibraryPrefix)

@@ -109,6 +109,8 @@ type repairer struct {
 	// written holds the new content of files, and backUp those of them that lose something.
 	written fstest.MapFS
 	backUp  map[string]bool
+	// halfRemoved holds the manifest's records that one side removed and the other changed.
+	halfRemoved []diag.Field
 }
 
 // New plans a repair. Its error is an [UndecidedError] if a person has to choose.

@@ -161,6 +161,9 @@ func (r *repairer) mergeFile(name string) error {
 	for _, clash := range m.clashes {
 		switch {
 		case name == project.ManifestPath && r.isRebuilt(clash.Field):
+			if clash.Ours == nil || clash.Theirs == nil {
+				r.halfRemoved = append(r.halfRemoved, clash.Field)
+			}
 		case prefer == "":
 			r.undecided.Clashes = append(r.undecided.Clashes, clash)
 		default:
