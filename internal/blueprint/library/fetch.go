@@ -158,14 +158,21 @@ func (e Entry) Tag() string {
 }
 
 // NewerTag returns the highest release after the pin of a library, or "". The address may be only its prefix.
-// It fails if the library's repository or folder cannot be reached.
+// It fails if the library's repository or folder cannot be reached, and with a [MovedError] if its last tag has moved.
 func (r *Registry) NewerTag(ctx context.Context, finder source.Finder, address string) (string, error) {
+	finder, done := finder.Caching()
+	defer done()
 	prefix, _, _ := strings.Cut(address, ":")
 	entry, err := r.Lookup(prefix)
 	origin, isGit := entry.GitOrigin()
 	switch {
 	case isGit:
-		return finder.NewerTag(ctx, origin)
+		if tag, err := finder.NewerTag(ctx, origin); tag != "" || err != nil {
+			return tag, err
+		}
+		if now, err := finder.Commit(ctx, origin); err == nil && entry.Commit != "" && now != entry.Commit {
+			return "", &MovedError{entry.Source, entry.Commit, now}
+		}
 	case entry.Kind == Local && !r.HasSource(entry):
 		return "", diag.Inputf("the library %s is not at %s", prefix, entry.Source)
 	}

@@ -39,10 +39,13 @@ func FuzzGitSource(f *testing.F) {
 }
 
 func TestNewestAfter(t *testing.T) {
-	tags := strings.Fields("v1 v1.0.0 v1.9.0 v1.10.0 v2.0.0-rc.1 20260101 latest billing/v1.0.0 billing/v3.0.0 tax-1.0.0 tax-1.02.0 s3-v1.0.0 s3-v1.1.0")
+	tags := strings.Fields("v1 v1.0.0 v1.9.0 v1.10.0 v2.0.0-rc.1 20260101 latest billing/v1.0.0 billing/v3.0.0 tax-1.0.0 tax-1.02.0 s3-v1.0.0 s3-v1.1.0 r1 r12 net-1.0.0.2 py-1.0 py-1.1rc1")
 	for pin, want := range map[string]string{
 		"v1.0.0": "v1.10.0", "1.9.0": "v1.10.0", "v1.10.0": "", "v2.0.0-alpha": "v2.0.0-rc.1", "latest": "",
 		"billing/v1.0.0": "billing/v3.0.0", "tax-1.0.0": "tax-1.02.0", "s3-v1.0.0": "s3-v1.1.0", "v1": "",
+		"r1": "r12", "net-1.0.0.1": "net-1.0.0.2", "py-0.9": "py-1.0", "py-1.0rc1": "py-1.1rc1",
+		seriesFor("blueprints/billing", tags) + "v0.0.0": "billing/v3.0.0", seriesFor("other", tags) + "v0.0.0": "v1.10.0",
+		seriesFor("", []string{"tax-1.0.0"}) + "v0.0.0": "tax-1.02.0",
 	} {
 		if got := newestAfter(pin, tags); got != want {
 			t.Errorf("after %s: got %q, want %q", pin, got, want)

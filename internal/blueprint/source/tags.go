@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,18 @@ func (f Finder) Tags(ctx context.Context, origin Origin) (tags []string, err err
 	return tags, err
 }
 
+// Commit returns the one that a git origin's ref names now.
+func (f Finder) Commit(ctx context.Context, origin Origin) (commit string, err error) {
+	origin.Location = f.storedGitLocation(origin.Location)
+	err = f.withClone(ctx, origin, func(_ *clones, _ *clone, fetched Origin) error {
+		commit = fetched.Commit
+		return nil
+	})
+	return commit, err
+}
+
 // NewerTag returns the highest release after the tag that a git origin is pinned to, or "".
-// For a pin to a commit, it returns the highest release of all. An origin that follows a branch has none.
+// For a pin to a commit, it returns the highest release of its series. An origin that follows a branch has none.
 func (f Finder) NewerTag(ctx context.Context, origin Origin) (string, error) {
 	if origin.Kind == FromLibrary && f.Libraries != nil {
 		return f.Libraries().NewerTag(ctx, f, origin.Location)
@@ -39,16 +50,34 @@ func (f Finder) NewerTag(ctx context.Context, origin Origin) (string, error) {
 	case slices.Contains(tags, pin):
 		return newestAfter(pin, tags), nil
 	case isCommitID(pin) && strings.HasPrefix(origin.Commit, pin):
-		return newestAfter("v0.0.0", tags), nil
+		return newestAfter(seriesFor(origin.Subdir, tags)+"v0.0.0", tags), nil
 	}
 	return "", err
+}
+
+// seriesFor picks the tags that a commit is compared with: those that are named after its folder, or else the only ones, or the plain ones.
+func seriesFor(subdir string, tags []string) string {
+	var all []string
+	for _, tag := range tags {
+		r, ok := parseRelease(tag)
+		if ok && subdir != "" && path.Base(strings.TrimRight(r.series, "-_/@")) == path.Base(subdir) {
+			return r.series
+		}
+		if ok && !slices.Contains(all, r.series) {
+			all = append(all, r.series)
+		}
+	}
+	if len(all) == 1 {
+		return all[0]
+	}
+	return ""
 }
 
 // A release is a tag that ends in a version, such as v1.2.0 or billing/1.2.0-rc.1.
 type release struct{ series, numbers, preRelease string }
 
 var releasePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(|.*?[-_/@])[vV]?(\d+(?:\.\d+){0,2})(-[0-9A-Za-z.-]+)?(?:\+.*)?$`)
+	return regexp.MustCompile(`^(|.*?[-_/@]|[A-Za-z]+?)[vV]?(\d+(?:\.\d+){0,3})(?:-([0-9A-Za-z.-]+)|\.?((?:a|b|rc|alpha|beta|dev)\d*))?(?:\+.*)?$`)
 })
 
 func parseRelease(tag string) (release, bool) {
@@ -56,11 +85,12 @@ func parseRelease(tag string) (release, bool) {
 	if m == nil {
 		return release{}, false
 	}
-	return release{m[1], m[2], m[3]}, true
+	return release{m[1], m[2], strings.TrimSuffix("-"+m[3]+m[4], "-")}, true
 }
 
 func (r release) compare(other release) int {
-	if order := blueprint.CompareVersions(r.numbers, other.numbers); order != 0 {
+	parts := func(numbers string) []string { return strings.Split(numbers+".0.0.0", ".")[:4] }
+	if order := slices.CompareFunc(parts(r.numbers), parts(other.numbers), blueprint.CompareVersions); order != 0 {
 		return order
 	}
 	return semver.Compare("v0.0.0"+r.preRelease, "v0.0.0"+other.preRelease)

@@ -3,6 +3,7 @@ package library
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -41,7 +42,10 @@ func runUpdate(ctx context.Context, env *ui.Env, prefix, to string, options revi
 		return err
 	}
 	if to == "" && old.Kind == library.Git {
-		if to, err = p.Libraries().NewerTag(ctx, env.Finder(p.Root), prefix); err != nil {
+		to, err = p.Libraries().NewerTag(ctx, env.Finder(p.Root), prefix)
+		if moved, isMoved := errors.AsType[*library.MovedError](err); isMoved {
+			return movedRefusal(env, old, moved.Got)
+		} else if err != nil {
 			return err
 		}
 		if to != "" {
