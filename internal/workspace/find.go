@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/rcf/rcf/internal/project"
 )
 
 // notSearched are folders of installed packages and test fixtures, whose projects are not the user's.
@@ -19,16 +21,24 @@ func FindProjects(dir string, unreadable func(error)) []string {
 		case err != nil:
 			unreadable(err)
 		case !entry.IsDir():
-		case name != "." && (entry.Name()[0] == '.' || slices.Contains(notSearched, entry.Name())):
+		case name != "." && entry.Name()[0] == '.':
 			return fs.SkipDir
+		case name != "." && slices.Contains(notSearched, entry.Name()) && (entry.Name() != "vendor" || !HasProject(filepath.Join(dir, name))):
+			return fs.SkipDir // a service may be called vendor
 		case IsTree(filepath.Join(dir, name)) && name != ".":
 			return fs.SkipDir
-		case HasProject(filepath.Join(dir, name)):
+		case HasProject(filepath.Join(dir, name)) || hasSidecar(filepath.Join(dir, name)):
 			found = append(found, name)
 		}
 		return nil
 	})
 	return found
+}
+
+// hasSidecar finds a project whose manifest was deleted or never committed, so that it fails and is not left out.
+func hasSidecar(dir string) bool {
+	found, _ := fs.Glob(os.DirFS(dir), project.SidecarPath("*"))
+	return found != nil
 }
 
 // IsTree reports whether dir is the rcf/ folder of a project.
