@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/cli/ui"
@@ -25,6 +27,7 @@ var otherWords = []struct{ verb, words string }{
 	{"lint", "lint-consistency"},
 	{"run", "test check verify exec"},
 	{"report", "status results show"},
+	{"sign-off", "sign approve attest"},
 	{"refresh", "fetch restore"},
 	{"library", "libraries lib libs"},
 	{"blueprint", "blueprints bp"},
@@ -57,6 +60,23 @@ func suggestNearMisses(env *ui.Env, group *cobra.Command) {
 		}
 		return ui.Usagef("unknown verb %q; did you mean %q? Run: %s", args[0], name, corrected(env, slices.Concat(pathOf(cmd), args[:used]), pathOf(meant)))
 	}
+}
+
+// explainBadFlag suggests the flag that an unknown one misspells or abbreviates.
+func explainBadFlag(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		typed := unknown.GetSpecifiedName()
+		meant := diag.Nearest(typed, names)
+		if at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, typed) }); at >= 0 {
+			meant = names[at]
+		}
+		if meant != "" {
+			return ui.Usagef("%v; did you mean --%s?", err, meant)
+		}
+	}
+	return ui.Usagef("%v", err)
 }
 
 // guessVerb tries the group's own verbs, then the same word elsewhere, and last a misspelling.

@@ -47,7 +47,7 @@ func newRootCommand(env *ui.Env) *cobra.Command {
 	root.Version = ui.Version()
 	root.SetVersionTemplate("rcf {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return ui.Usagef("%v", err) })
+	root.SetFlagErrorFunc(explainBadFlag)
 	root.PersistentFlags().StringVarP((*string)(&env.Folder), "directory", "C", "", "work in `DIR` instead of the current folder")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	addRecursive(env, root, "define", "validate")
