@@ -203,10 +203,10 @@ func (d *Draft) configure(in *arrival, request Request) (diag.Faults, error) {
 	if err := asking.ask(func(e blueprint.Elicit) bool { return e.ProvidesCapability == "" }); err != nil {
 		return nil, err
 	}
+	asking.settleUnasked()
 	if in.isNew || !maps.Equal(asking.recorded, applied.Sidecar.Answers) || in.old.Sidecar.Overridden != applied.Sidecar.Overridden {
 		applied.Sidecar.Capabilities = d.after.Found(applied)
 	}
-	asking.noteDropped()
 	return asking.faults, nil
 }
 
@@ -248,7 +248,7 @@ func (in *arrival) toApplied(now string, force bool) *project.Applied {
 	}
 	sidecar := &applied.Sidecar
 	sidecar.Slug, sidecar.Version, sidecar.AppliedAt = in.Slug, in.Version, applied.AppliedAt
-	sidecar.Format = project.SidecarFormat
+	sidecar.Format, sidecar.BorrowsProbes = project.SidecarFormat, in.keepsBorrowing()
 	if in.isNew || force || in.old.Likeness(in.inventory) != blueprint.Same {
 		sidecar.Digest, sidecar.Inventory = in.inventory.Digest, in.inventory
 		sidecar.Namespace = in.namespace

@@ -191,9 +191,14 @@ func recordedField(elicit blueprint.Elicit) diag.Field {
 	return diag.Field("appliedElicitations").Key(elicit.ID)
 }
 
-func (v *interview) noteDropped() {
+// settleUnasked drops the answers that the blueprint no longer asks for, unless they may be for probes that it borrows.
+func (v *interview) settleUnasked() {
 	for _, id := range slices.Sorted(maps.Keys(v.recorded)) {
-		if !slices.ContainsFunc(v.applied.Definition.Elicits, func(e blueprint.Elicit) bool { return e.ID == id }) {
+		switch {
+		case slices.ContainsFunc(v.applied.Definition.Elicits, func(e blueprint.Elicit) bool { return e.ID == id }):
+		case v.applied.Sidecar.BorrowsProbes:
+			v.applied.Sidecar.Answers[id] = v.recorded[id]
+		default:
 			v.draft.note("%s no longer asks %s; the answer was %q", v.applied.Slug, id, v.recorded[id].Text)
 		}
 	}

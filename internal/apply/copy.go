@@ -21,15 +21,19 @@ func (d *Draft) keepCopy(in *arrival, force bool) error {
 	if err != nil {
 		return err
 	}
-	if len(old.Present) > 0 && in.old.Copy() == nil && !force {
-		return diag.Faults{{File: folder, Rule: "destination", Message: "already has files, and rcf needs it for its copy of " + in.Slug, Fix: "move them elsewhere"}}
+	if in.old.Copy() == nil && !force {
+		for _, name := range slices.Sorted(maps.Keys(old.Present)) {
+			if !in.leavesAlone(old, name) {
+				return diag.Faults{{File: folder, Rule: "destination", Message: "already has files, and rcf needs it for its copy of " + in.Slug, Fix: "move them elsewhere"}}
+			}
+		}
 	}
 	if old.Inventory == nil && in.old.Copy() != nil && len(old.Present) > 0 {
 		d.note("%s could not be checked against its sidecar, so it was used as it is for the merge", folder)
 	}
 	var edited []string
 	for _, name := range slices.Sorted(maps.Keys(old.Present)) {
-		if old.IsStray(name) && in.Files[name] == nil || blueprint.SameContent(name, old.Present[name], in.Files[name]) {
+		if in.leavesAlone(old, name) || blueprint.SameContent(name, old.Present[name], in.Files[name]) {
 			continue
 		}
 		if holdsEdit(old, name) {
@@ -47,12 +51,27 @@ func (d *Draft) keepCopy(in *arrival, force bool) error {
 	return nil
 }
 
+// leavesAlone reports whether a file in the copy's folder stays as the project has it: one that the blueprint
+// has no use for, or a change that a waiver keeps and that the arriving version does not touch.
+func (in *arrival) leavesAlone(old *project.Copy, name string) bool {
+	isForeign := in.Files[name] == nil
+	switch {
+	case in.old != nil && !in.old.HasCopy():
+		return isForeign && !project.AffectsProbes(name)
+	case old.Inventory == nil || old.IsIntact(name):
+		return false
+	case old.IsAdded(name):
+		return isForeign && (old.IsStray(name) || old.Waived(name))
+	}
+	return name != blueprint.DefinitionFile && old.Inventory.Compare(name, in.Files[name]) == blueprint.Same && old.Waived(name)
+}
+
 func (d *Draft) writeCopy(in *arrival, old *project.Copy, force bool) {
 	folder := project.CopyPath(in.Slug)
 	for _, name := range slices.Sorted(maps.Keys(in.Files)) {
 		present := old.Present[name]
 		isCurrent := !in.isNew && !force && (old.IsIntact(name) && blueprint.IsPage(name) || blueprint.SameContent(name, present, in.Files[name]))
-		if isCurrent || present != nil && bytes.Equal(present, in.Files[name]) || !in.isNew && present == nil && blueprint.IsLitter(name) {
+		if isCurrent || in.leavesAlone(old, name) || present != nil && bytes.Equal(present, in.Files[name]) || !in.isNew && present == nil && blueprint.IsLitter(name) {
 			continue
 		}
 		d.putInCopy(old, folder, name, in.Files[name])

@@ -61,7 +61,7 @@ func (p *placement) originals(in *arrival) map[string][]byte {
 			originals[contribution.Path] = contribution.Document.Text
 		}
 		return originals
-	case !in.old.HasCopy() && in.Origin.Kind == project.FromShelf:
+	case in.old.MayBorrowProbes() && in.Origin.Kind == project.FromShelf:
 		return nil // the shelf's blueprint only shares its name with the one that rcf-lite applied
 	}
 	return in.old.Originals(p.before.Pristine(in.old))

@@ -20,11 +20,19 @@ func (e *NamesakeError) Error() string {
 
 // isNamesake reports whether the shelf's blueprint is not the one that is applied under its slug.
 func (in *arrival) isNamesake(p *project.Project) bool {
-	if in.Origin.Kind != project.FromShelf || in.old == nil || in.old.HasCopy() {
+	if in.Origin.Kind != project.FromShelf || !in.old.MayBorrowProbes() {
 		return false
 	}
 	pristine := p.Pristine(in.old)
 	return pristine == nil || pristine.Files.Digest() != in.inventory.Digest
+}
+
+// keepsBorrowing reports whether a blueprint that uses the shelf's probes still has none of its own.
+func (in *arrival) keepsBorrowing() bool {
+	if in.Origin.Kind == project.FromShelf || !in.old.MayBorrowProbes() {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(in.Files)), blueprint.IsProbeScript)
 }
 
 // answerNamesakes records the answers for the probes that the shelf lends, and leaves the documents as they are.

@@ -3,11 +3,13 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/blueprint"
+	"github.com/rcf/rcf/internal/blueprint/library"
 	"github.com/rcf/rcf/internal/project"
 )
 
@@ -89,6 +91,8 @@ func WhySkipped(applied *project.Applied, source Source, force bool) string {
 		return "its source is not known"
 	case source.Blueprint == nil && applied.IsWithdrawn():
 		return "its library no longer has it"
+	case source.Blueprint != nil && source.IsOwnCopy() && !applied.HasCopy():
+		return "its source is " + project.CopyPath(applied.Slug) + ", where rcf keeps its copy; move that folder, and add it from its new place"
 	case force:
 		return ""
 	case applied.StandIn() == project.ShelfNamesake:
@@ -153,7 +157,10 @@ func CheckUpstream(ctx context.Context, sources Sources, applied *project.Applie
 	}
 	if applied.Library() != "" {
 		// The blueprint came from the project's cache of the library, which says nothing about its source.
-		if _, err := sources.NewerTag(ctx, applied.Origin()); err != nil {
+		_, err := sources.NewerTag(ctx, applied.Origin())
+		if _, isMoved := errors.AsType[*library.MovedError](err); isMoved {
+			upstream.Unknown = "the tag " + applied.Pin() + " has moved since it was reviewed; run `rcf define blueprint library update " + applied.Library() + "`"
+		} else if err != nil {
 			upstream.Unknown = "could not check for a newer version: " + err.Error()
 		}
 	}

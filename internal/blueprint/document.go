@@ -173,6 +173,9 @@ func (d Decision) Stands() bool { return d.Status != "superseded" && d.Status !=
 type Criterion struct {
 	ID          string `json:"id"`
 	Description string `json:"description"`
+	Given       string `json:"given"`
+	When        string `json:"when"`
+	Then        string `json:"then"`
 }
 
 // Criteria lists the acceptance criteria of all of the blueprint's stories.

@@ -13,6 +13,11 @@ import (
 // ProbesFolder holds a blueprint's probes.
 const ProbesFolder = "contributions/probes"
 
+// IsProbeScript reports whether a file is a probe.
+func IsProbeScript(name string) bool {
+	return path.Dir(name) == ProbesFolder && path.Ext(name) == ".txtar"
+}
+
 // IsPage reports whether a file is documentation for people.
 func IsPage(name string) bool { return extension(name) == ".md" }
 

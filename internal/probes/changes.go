@@ -42,6 +42,9 @@ func (p *Probe) reportChanges(report *result.Report) {
 		project.Missing: "it is missing", project.Added: "it is not one of the blueprint's files",
 		project.Unverified: "one of its files differs from the digest in " + project.SidecarPath(p.Suite.Slug),
 	}
+	if p.Suite.lacksDigest {
+		states[project.Unverified] = "it cannot be checked, since " + project.SidecarPath(p.Suite.Slug) + " is missing or has no digest; get that back from git"
+	}
 	for _, change := range p.changes {
 		report.AddFailure(result.Result{
 			Target: change.Path,

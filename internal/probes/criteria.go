@@ -18,7 +18,7 @@ type Criterion struct {
 	Then        string `json:"then,omitzero"`
 	// Added is set if the project added it to one of the blueprint's stories.
 	Added bool `json:"added,omitzero"`
-	// Original is the blueprint's description, if the project has changed that. It is what the probes check.
+	// Original is the blueprint's text, if the project has changed that. It is what the probes check.
 	Original string `json:"original,omitzero"`
 }
 
@@ -52,7 +52,10 @@ func (s *Suite) useStories(p *project.Project, applied *project.Applied) {
 		var story struct {
 			Criteria []Criterion `json:"acceptanceCriteria"`
 		}
-		text, _ := jsondoc.ReadFile(p.Files, entry.Path) // validate reports a story that cannot be read
+		text, err := jsondoc.ReadFile(p.Files, entry.Path)
+		if err == nil && !jsondoc.Raw(jsondoc.Text(text)).IsValid() {
+			s.BrokenStories = append(s.BrokenStories, entry.Path)
+		}
 		jsondoc.Doc{Text: jsondoc.Text(text)}.Decode(&story)
 		next := len(s.Criteria)
 		for _, own := range story.Criteria {
@@ -61,8 +64,8 @@ func (s *Suite) useStories(p *project.Project, applied *project.Applied) {
 				s.Criteria, next = slices.Insert(s.Criteria, next, own), next+1
 				continue
 			}
-			if original := s.Criteria[at]; original.Description != own.Description {
-				own.Original = original.Description
+			if original := s.Criteria[at]; original.Text() != own.Text() {
+				own.Original = original.Text()
 			}
 			s.Criteria[at], next = own, at+1
 		}

@@ -104,6 +104,7 @@ func (p *Probe) run(ctx context.Context, run *engine.Run, options Options) (*res
 		Verdict: result.Unjudged, Subject: result.Subject{Kind: result.NoSubject},
 		Extra: result.Extra{
 			Format: result.Format, BlueprintVersion: suite.Version, BlueprintDigest: suite.Digest, Description: p.Description, Anchors: p.Anchors,
+			AnswersDigest: suite.AnswersDigest(),
 		},
 	}
 	if p.UsesSubject {

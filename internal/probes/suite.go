@@ -3,6 +3,8 @@ package probes
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"path"
 	"slices"
@@ -26,12 +28,17 @@ type Suite struct {
 	Probes   []*Probe
 	NotRun   []NotRun
 	Criteria []Criterion
+	// BrokenStories are the project's stories that are not valid JSON, so that any criteria it added are not known.
+	BrokenStories []string
 	// Applied is set if the project has the blueprint. Only then are reports saved.
 	Applied bool
 	// Lent is set if the probes are the shelf's, because rcf-lite applied the blueprint.
 	Lent bool
 	// ReferenceFits is set if the reference is the right subject for a project that has set up none.
 	ReferenceFits bool
+
+	// lacksDigest is set if the sidecar does not say what the copy should be.
+	lacksDigest bool
 
 	elicits []blueprint.Elicit
 	files   blueprint.Files
@@ -71,7 +78,9 @@ func Read(bp *blueprint.Blueprint) *Suite {
 	s.answers = engine.Object{bp.Slug: engine.AsValue((&project.Applied{Definition: &bp.Definition}).Answers())}
 	var ids []string
 	for _, criterion := range bp.Criteria() {
-		ids, s.Criteria = append(ids, criterion.ID), append(s.Criteria, Criterion{ID: criterion.ID, Description: criterion.Description})
+		ids, s.Criteria = append(ids, criterion.ID), append(s.Criteria, Criterion{
+			ID: criterion.ID, Description: criterion.Description, Given: criterion.Given, When: criterion.When, Then: criterion.Then,
+		})
 	}
 
 	shared := s.readDefinitions(bp)
@@ -143,19 +152,22 @@ func Open(p *project.Project, applied *project.Applied) (*Suite, error) {
 	}
 	suite := Read(bp)
 	suite.Lent = applied.Basis == project.ShelfNamesake
-	if folder, shelved := p.Shelf.Folder(applied.Slug); shelved && !applied.HasCopy() && suite.Probes == nil {
+	changes := applied.ProbeChanges()
+	if applied.MayBorrowProbes() && suite.Probes == nil {
+		folder, _ := p.Shelf.Folder(applied.Slug)
 		namesake, err := blueprint.Load(applied.Slug, folder)
 		if err != nil {
 			return nil, err
 		}
 		own := suite
 		suite = Read(namesake)
-		suite.Lent, suite.NotRun = true, own.NotRun
+		suite.Lent, suite.NotRun, changes = true, own.NotRun, nil
 	}
 	suite.Slug, suite.Version, suite.Applied = applied.Slug, applied.Version, true
+	suite.lacksDigest = applied.Sidecar.Digest == ""
 	suite.UseProject(p)
 	suite.useStories(p, applied)
-	suite.noteChanges(applied.ProbeChanges())
+	suite.noteChanges(changes)
 	return suite, nil
 }
 
@@ -192,6 +204,12 @@ func (s *Suite) Answer(name, text string) (known bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// AnswersDigest identifies the answers that the blueprint's probes judge by.
+func (s *Suite) AnswersDigest() string {
+	sum := sha256.Sum256([]byte(jsondoc.Canonical(engine.Encode(s.answers[s.Slug]))))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Find returns the probe with this name, or nil.

@@ -97,6 +97,15 @@ func (a *Applied) StandIn() Basis {
 	return a.Basis
 }
 
+// MayBorrowProbes reports whether the blueprint came from rcf-lite, and only shares its slug with one on the shelf.
+func (a *Applied) MayBorrowProbes() bool {
+	if a == nil || a.project == nil || a.HasCopy() && !a.Sidecar.BorrowsProbes {
+		return false
+	}
+	_, shelved := a.project.Shelf.Folder(a.Slug)
+	return shelved
+}
+
 // Stamp is the namespace of the blueprint's bare ids.
 func (a *Applied) Stamp() string { return cmp.Or(a.Namespace, a.Slug) }
 
@@ -117,6 +126,9 @@ func (a *Applied) Origin() Origin {
 
 // Load reads the blueprint's files from wherever they were found.
 func (a *Applied) Load() (*blueprint.Blueprint, error) {
+	if a.Basis == NotFound && a.HasCopy() {
+		return nil, diag.Inputf("%s/%s is missing or cannot be read; run `rcf define blueprint restore %s`", a.Source, blueprint.DefinitionFile, a.Slug)
+	}
 	if a.Basis == NotFound {
 		return nil, diag.Inputf("the files of %s are not at %s or on the shelf; add it again from its source", a.Slug, a.Source)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/jsondoc"
 	"github.com/rcf/rcf/internal/blueprint"
 )
 
@@ -87,9 +88,27 @@ func countsAsSame(name string, likeness blueprint.Likeness) bool {
 func (c *Copy) IsAdded(name string) bool { return c.Inventory != nil && c.Inventory.Files[name] == "" }
 
 // IsStray reports whether a file was added to the copy and has no effect on it.
-func (c *Copy) IsStray(name string) bool {
-	isProbe := path.Dir(name) == blueprint.ProbesFolder && (path.Ext(name) == ".txtar" || path.Ext(name) == ".jq")
-	return c.IsAdded(name) && !isProbe
+func (c *Copy) IsStray(name string) bool { return c.IsAdded(name) && !AffectsProbes(name) }
+
+// AffectsProbes reports whether a file would be run as a probe or a helper. Duplicates
+// such as "retry 2.txtar" and "retry_BACKUP_41.txtar" cannot be probes.
+func AffectsProbes(name string) bool {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	return blueprint.IsProbeScript(name) && blueprint.IsKebab(stem) || path.Dir(name) == blueprint.ProbesFolder && path.Ext(name) == ".jq"
+}
+
+// Waived reports whether the project keeps its change to a file, by naming it as a waiver's target.
+func (c *Copy) Waived(name string) bool {
+	var settings struct {
+		Waivers []waiver `json:"waivers"`
+	}
+	raw, _ := jsondoc.ReadFile(c.project.Files, ProbesPath) // probe run reports one that cannot be read
+	jsondoc.Doc{Text: jsondoc.Text(raw)}.Decode(&settings)
+	return slices.Contains(settings.Waivers, waiver{CopyPath(c.applied.Slug) + "/" + name})
+}
+
+type waiver struct {
+	Target string `json:"target"`
 }
 
 // Changes is [Applied.CopyChanges].

@@ -46,6 +46,8 @@ type Sidecar struct {
 	Inventory *blueprint.Inventory `json:"inventory,omitzero"`
 	// Namespace repeats the manifest's, so that the record can be rebuilt.
 	Namespace string `json:"namespace,omitzero"`
+	// BorrowsProbes is set if rcf-lite applied the blueprint first, and it still uses the probes of its namesake on the shelf.
+	BorrowsProbes bool `json:"borrowsProbes,omitzero"`
 	// CreatedFolders are the document folders that add created, and remove deletes.
 	CreatedFolders []string `json:"createdFolders,omitempty"`
 

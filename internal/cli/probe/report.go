@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -102,6 +103,7 @@ func savedSummary(ctx context.Context, env *ui.Env, p *project.Project, slugs []
 		env.PrintFaults(faults.AsWarnings())
 	}
 	summary = report.Summary{Project: p.Manifest.ProjectName, Blueprints: []report.Blueprint{}, SignOffs: config.SignOffs}
+	summary.WaiversHold = func(saved *result.Report) bool { return saved.WaiversHold(config.Waivers, time.Now()) }
 	for _, applied := range chosen {
 		suite, _ := newChooser(ctx, env, p).OpenApplied(applied, len(slugs) == 0) // saved reports are shown even if the probes cannot be read
 		reports, faults := result.LoadAll(p.Files, applied.Slug)
@@ -125,6 +127,9 @@ func printSummary(env *ui.Env, summary report.Summary) {
 			printStatus(env, "  ", report.NotRun, "%s (%s)", module.Name, module.Reason)
 		}
 		printCriteria(env, b.Criteria)
+		for _, story := range b.BrokenStories {
+			env.Warnf("%s %s", story, report.BrokenStoryNote)
+		}
 		env.Stdout.Linef("")
 	}
 	for _, subject := range summary.Subjects() {

@@ -107,7 +107,7 @@ func run(ctx context.Context, env *ui.Env, typed string, full bool) error {
 // find loads a blueprint. With full, it prefers the applied one if that was named, or is the same as the one that was named.
 func find(ctx context.Context, env *ui.Env, root string, p *project.Project, typed string, full bool) (*blueprint.Blueprint, *project.Applied, error) {
 	if p != nil {
-		if applied := p.Find(typed); applied != nil && (full || applied.StandIn() == "" && !applied.HasCopy()) {
+		if applied := p.Find(typed); applied != nil && (full || applied.StandIn() == "" && (!applied.HasCopy() || applied.MayBorrowProbes())) {
 			bp, err := loadApplied(p, applied)
 			return bp, applied, err
 		}

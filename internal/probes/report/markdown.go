@@ -102,6 +102,11 @@ func (s Summary) troubles() (items []string) {
 	for _, failed := range s.Errors {
 		items = append(items, fmt.Sprintf("- **%s**: %s\n", line(failed.Project), code(failed.Message)))
 	}
+	for _, b := range s.Blueprints {
+		for _, story := range b.BrokenStories {
+			items = append(items, fmt.Sprintf("- **%s**: %s %s\n", line(b.Title()), code(story), BrokenStoryNote))
+		}
+	}
 	for _, probe := range s.current() {
 		for _, failure := range probe.Failures() {
 			if failure.Anchor == "" {

@@ -44,9 +44,10 @@ type Summary struct {
 	Blueprints []Blueprint `json:"blueprints"`
 	// Git is the state of the repository now.
 	Git result.Git `json:"git,omitzero"`
-	// SignOffs must be set before blueprints are added.
-	SignOffs []probes.SignOff `json:"-"`
-	Errors   []ProjectError   `json:"-"`
+	// SignOffs and, for saved reports, WaiversHold must be set before blueprints are added.
+	SignOffs    []probes.SignOff          `json:"-"`
+	WaiversHold func(*result.Report) bool `json:"-"`
+	Errors      []ProjectError            `json:"-"`
 	// OfRun is set if the reports are those of one run, which may have chosen only some probes.
 	OfRun bool `json:"-"`
 }
@@ -61,6 +62,8 @@ type Blueprint struct {
 	Criteria []Criterion `json:"criteria"`
 	// Unrunnable are rcf-lite's probe modules. They count for nothing.
 	Unrunnable []probes.NotRun `json:"unrunnable,omitempty"`
+	// BrokenStories may hold criteria that are not listed.
+	BrokenStories []string `json:"brokenStories,omitempty"`
 }
 
 // A Probe is a script and its latest report.
@@ -118,7 +121,7 @@ func (c Criterion) Notes() (notes []string) {
 
 // Add adds a blueprint with its reports. rerun returns the command that runs a probe.
 func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(Probe) string) {
-	b := Blueprint{Slug: suite.Slug, Version: suite.Version, Probes: []Probe{}, Criteria: []Criterion{}, Unrunnable: suite.NotRun}
+	b := Blueprint{Slug: suite.Slug, Version: suite.Version, Probes: []Probe{}, Criteria: []Criterion{}, Unrunnable: suite.NotRun, BrokenStories: suite.BrokenStories}
 	for _, script := range suite.Probes {
 		probe := b.newProbe(script.Name)
 		probe.Description, probe.Anchors = script.Description, append(probe.Anchors, script.Anchors...)
@@ -126,7 +129,7 @@ func (s *Summary) Add(suite *probes.Suite, reports []*result.Report, rerun func(
 	}
 	// Oldest first, so that a copy which someone left beside a report does not replace it.
 	for _, report := range slices.SortedStableFunc(slices.Values(reports), func(x, y *result.Report) int { return x.RunAt.Compare(y.RunAt) }) {
-		b.attach(report, suite.Digest)
+		b.attach(report, suite, s.WaiversHold != nil && !s.WaiversHold(report))
 	}
 	for i, probe := range b.Probes {
 		b.Probes[i].Rerun = rerun(probe)
@@ -142,7 +145,7 @@ func (b *Blueprint) newProbe(name string) Probe {
 	return Probe{ID: b.Slug + "/" + name, Name: name, Status: NotRun, Anchors: []string{}}
 }
 
-func (b *Blueprint) attach(report *result.Report, digest string) {
+func (b *Blueprint) attach(report *result.Report, suite *probes.Suite, lostWaiver bool) {
 	at := slices.IndexFunc(b.Probes, func(p Probe) bool { return p.Name == report.Probe })
 	orphan := at < 0
 	if orphan {
@@ -158,8 +161,12 @@ func (b *Blueprint) attach(report *result.Report, digest string) {
 		probe.Reason = "it is from version " + version + ", and " + b.Version + " is applied"
 	case orphan:
 		probe.Reason = "the blueprint no longer has this probe"
-	case report.Extra.BlueprintDigest != digest:
+	case report.Extra.BlueprintDigest != suite.Digest:
 		probe.Reason = "the blueprint has changed since, under the same version"
+	case report.Extra.AnswersDigest != "" && report.Extra.AnswersDigest != suite.AnswersDigest():
+		probe.Reason = "the blueprint's answers have changed since"
+	case lostWaiver:
+		probe.Reason = "its waiver has expired or been deleted since"
 	default:
 		probe.Status = Status(report.Verdict)
 	}
@@ -213,6 +220,9 @@ func (p Probe) statusOf(anchor string) Status {
 func worse(a, b Status) Status {
 	return worstFirst[min(slices.Index(worstFirst, a), slices.Index(worstFirst, b))]
 }
+
+// BrokenStoryNote follows the name of each of a blueprint's BrokenStories.
+const BrokenStoryNote = "is not valid JSON, so the criteria that the project added to it are not listed; run rcf define validate"
 
 // Covered counts the criteria that have a probe.
 func (b Blueprint) Covered() int { return len(criteria(b, true)) }

@@ -146,6 +146,8 @@ type Extra struct {
 	BlueprintVersion string `json:"blueprintVersion"`
 	// BlueprintDigest is that of the files that the probe came from.
 	BlueprintDigest string `json:"blueprintDigest"`
+	// AnswersDigest is that of the project's answers to the blueprint. Older reports have none.
+	AnswersDigest string `json:"answersDigest,omitzero"`
 	// Description is the comment that the script opens with.
 	Description string `json:"description,omitzero"`
 	// Anchors are all the criteria that the script names, whether or not it got that far.

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -26,6 +27,20 @@ func (w *Waiver) covers(r Result) bool {
 	return (w.Check == "" || w.Check == r.Name()) && (w.Target == "" || w.Target == r.Target)
 }
 
+func (w *Waiver) hasExpired(at time.Time) bool {
+	return w.Expires != "" && at.UTC().Format(time.DateOnly) > w.Expires
+}
+
+// WaiversHold reports whether each failure that was excused would still be.
+func (r *Report) WaiversHold(waivers []Waiver, now time.Time) bool {
+	return !slices.ContainsFunc(r.Results, func(found Result) bool {
+		used := cmp.Or(found.Waiver, r.Extra.Waiver)
+		return found.Verdict == Warn && used != nil && !slices.ContainsFunc(waivers, func(w Waiver) bool {
+			return w.Probe == used.Probe && w.Check == used.Check && w.Target == used.Target && !w.hasExpired(now)
+		})
+	})
+}
+
 // Waive applies the waivers that name the probe, as of the day on which it ran. file is where they are written.
 func (r *Report) Waive(waivers []Waiver, file string) {
 	found := slices.Clone(r.Results)
@@ -42,7 +57,7 @@ func (r *Report) Waive(waivers []Waiver, file string) {
 		bad := func(check, seen string) {
 			r.AddFailure(Result{Target: waiver.Target}, Failure{Cause: BadWaiver, File: file, Check: check, Seen: seen})
 		}
-		if waiver.Expires != "" && r.RunAt.Format(time.DateOnly) > waiver.Expires {
+		if waiver.hasExpired(r.RunAt) {
 			bad("the waiver has expired", "its last day was "+waiver.Expires+"; delete it, or set a later date")
 			continue
 		}
