@@ -108,7 +108,9 @@ func readConfig(setting jsondoc.Raw, secrets *redact.Secrets) (c Config, err err
 	}
 	expand("env", c.Env, os.LookupEnv)
 	expand("headers", c.Headers, c.variable)
-	secrets.Add(c.credentials()...)
+	for name, value := range c.Headers {
+		secrets.Add(credentialsIn(name, value)...)
+	}
 	secrets.AddCommand(slices.Concat(c.Build, c.Command))
 	return c, err
 }
@@ -129,25 +131,24 @@ func (c *Config) variable(name string) (string, bool) {
 }
 
 func isCredential(header string) bool {
-	return regexp.MustCompile(`(?i)^((proxy-)?authorization|cookie)$|(api-?key|token|secret|password|auth|session)$`).MatchString(header)
+	return regexp.MustCompile(`(?i)(authorization|^cookie|key|token|secret|password|auth|session|jwt)$`).MatchString(header) &&
+		!regexp.MustCompile(`(?i)(idempotency|partition|routing|cache)-?key$`).MatchString(header)
 }
 
-// credentials returns the secrets in the headers: the token of "Bearer TOKEN", or the cookies that are long enough to be one.
-func (c *Config) credentials() (secrets []string) {
-	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		switch value := strings.TrimSpace(c.Headers[name]); {
-		case strings.EqualFold(name, "Cookie"):
-			for pair := range strings.SplitSeq(value, ";") {
-				if _, cookie, _ := strings.Cut(pair, "="); len(cookie) >= 16 {
-					secrets = append(secrets, cookie)
-				}
+// credentialsIn returns the secrets in a header: the token of "Bearer TOKEN", or the cookies that are long enough to be one.
+func credentialsIn(header, value string) (secrets []string) {
+	switch value = strings.TrimSpace(value); {
+	case strings.EqualFold(header, "Cookie"):
+		for pair := range strings.SplitSeq(value, ";") {
+			if _, cookie, _ := strings.Cut(pair, "="); len(cookie) >= 16 {
+				secrets = append(secrets, cookie)
 			}
-			secrets = append(secrets, value)
-		case isCredential(name):
-			secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
 		}
+		return append(secrets, value)
+	case isCredential(header):
+		return []string{value[strings.LastIndexByte(value, ' ')+1:]}
 	}
-	return secrets
+	return nil
 }
 
 // isPlain is true of the headers that any client or proxy sends. Any other may be what lets a request in.

@@ -2,7 +2,7 @@ package service
 
 import (
 	"cmp"
-	"maps"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,9 +20,15 @@ func (c *Config) facts(root string) engine.Object {
 	for name := range c.Routes {
 		routes[name], _ = c.route(name)
 	}
-	credentials := slices.DeleteFunc(c.credentials(), func(secret string) bool { return len(secret) < shortestCredential })
+	credentials, hasCredentials := engine.Object{}, false
+	for name, value := range c.Headers {
+		if secrets := credentialsIn(name, value); secrets != nil {
+			credentials[http.CanonicalHeaderKey(name)] = list(slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestCredential }))
+		}
+		hasCredentials = hasCredentials || !isPlain(name)
+	}
 	facts := engine.Object{
-		"routes": engine.AsValue(routes), "credentials": list(credentials), "hasCredentials": slices.ContainsFunc(slices.Collect(maps.Keys(c.Headers)), func(name string) bool { return !isPlain(name) }),
+		"routes": engine.AsValue(routes), "credentials": credentials, "hasCredentials": hasCredentials,
 		"dependencies": c.dependencies("", ""), "envFileVariables": list(envFileVariables(root)), "nodeEnv": nil,
 	}
 	if nodeEnv := c.nodeEnv(); nodeEnv != "" {
@@ -33,11 +39,16 @@ func (c *Config) facts(root string) engine.Object {
 
 // nodeEnv describes the variable that decides whether Express shows a stack. It is "" for a service that does not use Node.
 func (c *Config) nodeEnv() string {
-	usesNode := regexp.MustCompile(`(^|[\s/\\])(node|np[mx]|pnpm|yarn|tsx|ts-node|bun)(\s|$)|node_modules|\.[cm]?js\b`).MatchString(strings.Join(c.Command, " "))
-	if value, _ := c.variable("NODE_ENV"); usesNode || c.Env["NODE_ENV"] != "" {
-		return cmp.Or(value, "not set")
+	line := strings.Join(c.Command, " ")
+	usesNode := regexp.MustCompile(`(^|[\s/\\])(node|np[mx]|pnpm|yarn|tsx|ts-node|bun)(\s|$)|node_modules|\.[cm]?js\b`).MatchString(line)
+	if !usesNode && c.Env["NODE_ENV"] == "" {
+		return ""
 	}
-	return ""
+	value, _ := c.variable("NODE_ENV")
+	if regexp.MustCompile(`(^|[\s/\\])(npm|pnpm|yarn|bun run|sh)\s|NODE_ENV|--env-file`).MatchString(line) {
+		return cmp.Or(value, "not set") + ", unless the command sets it"
+	}
+	return cmp.Or(value, "not set")
 }
 
 func list(texts []string) engine.Value {

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rcf/rcf/internal/base/jsondoc"
@@ -68,6 +69,13 @@ type scope struct {
 	service *server.Service
 	// facts is the part of the state that is the same for every probe.
 	facts engine.Object
+	// refusal is set if the service turned a greeting away. That status then says nothing about any other request.
+	refusal atomic.Pointer[refusal]
+}
+
+type refusal struct {
+	target string
+	status int
 }
 
 func begin(_ context.Context, run *engine.Run, setting jsondoc.Raw) (engine.Scope, error) {
@@ -97,6 +105,9 @@ func (s *scope) greet(ctx context.Context, address string) (isWarm bool, err err
 	reply := request.Send(ctx, address)
 	if reply.Status == http.StatusBadRequest && regexp.MustCompile(`HTTPS (server|port)|requires TLS`).Match(reply.Body) {
 		return false, errors.New("it wants HTTPS")
+	}
+	if reply.Status == http.StatusBadRequest || reply.Status == http.StatusMisdirectedRequest {
+		s.refusal.Store(&refusal{request.Target, reply.Status})
 	}
 	return !named || reply.Status != http.StatusServiceUnavailable, reply.Err
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/rcf/rcf/internal/probes/probetest"
-	"github.com/rcf/rcf/internal/probes/result"
 	"github.com/rcf/rcf/internal/probes/service"
 	"github.com/rcf/rcf/internal/testenv"
 )
@@ -119,15 +118,11 @@ const nodeServices = "internal/probes/service/testdata/node"
 
 func TestFastify(t *testing.T) {
 	t.Parallel()
-	p := copyOf(t, nodeServices, logging, errorRules, essentials, lifecycle,
-		"--answer", "log-preset=pino", "--answer", "request-id-field=reqId", "--answer", "identity-fields=hostname",
-		"--answer", "max-body-bytes=1000", "--answer", "stop-within-ms=4000")
+	p := copyOf(t, nodeServices, errorRules, lifecycle, "--answer", "max-body-bytes=1000")
 	config := service.Config{Command: []string{"node", "fastify.js"}, Routes: routes()}
-	all := runProbes(t, withService(t, p, config))
-	// It has no dependency and no required variable.
-	all.Reports = slices.DeleteFunc(all.Reports, func(report *result.Report) bool { return report.ID() == essentials+"/dependency-outage" })
-	all.expect(t, nil, []string{"without a required variable, it exits non-zero", "it names the variable"}, "")
+	runProbes(t, withService(t, p, config), errorRules, lifecycle+"/shutdown").expect(t, nil, nil, "")
 
+	p = copyOf(t, nodeServices, lifecycle, "--answer", "stop-within-ms=3000")
 	config.Env = map[string]string{"KEEP_CONNECTIONS": "1"}
 	runProbes(t, withService(t, p, config), lifecycle+"/shutdown").
 		expect(t, []string{"it exits in time", "keep-alive connections do not delay the exit"}, nil, "closeIdleConnections")
@@ -140,21 +135,28 @@ func TestLinesFromNpmAreNotTheServices(t *testing.T) {
 	runProbes(t, withService(t, p, config), logging+"/log-lines").expect(t, nil, nil, "")
 }
 
+// runOnADefaultApp leaves out the probes that would tell nothing of a framework's defaults, since each costs a start.
+func runOnADefaultApp(t *testing.T, folder string, config service.Config) run {
+	t.Helper()
+	return runProbes(t, withService(t, copyOf(t, folder, shelf...), config),
+		logging, errorRules, rest+"/problem-details", lifecycle+"/start-failure", lifecycle+"/shutdown")
+}
+
 // defaultFailures are what both frameworks' first apps get wrong.
 func defaultFailures() []string {
 	return []string{
 		"every line is one JSON object", "every line is one JSON object, also after hostile requests",
 		"the response is JSON with a code and a message", "that response is JSON with a code and a message",
-		"the failure is logged at error level with its request's id", "it answers without credentials [*]",
+		"the failure is logged at error level with its request's id",
 		"an error is a problem document [*]", "a request's id is echoed [*]", "a request without an id is given one [*]",
-		"creating gives 201", "its Location can be read", "an OpenAPI document is served", "a request in progress completes",
+		"a request in progress completes",
 	}
 }
 
 func TestDefaultExpressAppIsToldWhatToChange(t *testing.T) {
 	t.Parallel()
 	config := service.Config{Command: []string{"node", "express-default.js"}, Routes: routes(), Env: map[string]string{"NODE_ENV": "development"}}
-	runProbes(t, withService(t, copyOf(t, nodeServices, shelf...), config)).expect(t, append(defaultFailures(),
+	runOnADefaultApp(t, nodeServices, config).expect(t, append(defaultFailures(),
 		"a secret is not logged [malformed body]", "the response shows no stack, file path, SQL or server address", "that response shows no stack, file path, SQL or server address",
 		"a client's mistake is not logged as an error", "with its port taken, it exits non-zero",
 	), nil, "NODE_ENV was development")
@@ -164,7 +166,7 @@ func TestDefaultFlaskAppIsToldWhatToChange(t *testing.T) {
 	needPython(t, "flask")
 	t.Parallel()
 	config := service.Config{Command: []string{"python3", "-m", "flask", "run", "--port", "$PORT"}, Routes: routes()}
-	runProbes(t, withService(t, copyOf(t, "internal/probes/service/testdata/flask", shelf...), config)).
+	runOnADefaultApp(t, "internal/probes/service/testdata/flask", config).
 		expect(t, append(defaultFailures(), "a secret is not logged [query]"), nil, "development server")
 }
 

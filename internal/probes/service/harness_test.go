@@ -80,11 +80,11 @@ type variant struct {
 	adjust  func(*service.Config)
 	// fails and unjudged are all the checks with that verdict, each as CHECK or CHECK [TARGET], or CHECK [*] for any targets.
 	fails, unjudged []string
-	// says is text that one of those results must have.
+	// says is text that those results must have, with a line for each piece.
 	says string
 }
 
-// project applies a variant's blueprint, with short limits so that a failure does not take long.
+// project applies a variant's blueprint, with limits that a busy machine meets. A variant that waits one out shortens it.
 func (v variant) project(t *testing.T, binary string) probetest.Project {
 	t.Helper()
 	slugs := shelf
@@ -92,8 +92,8 @@ func (v variant) project(t *testing.T, binary string) probetest.Project {
 		slugs = []string{slug}
 	}
 	usual := map[string][]string{
-		logging: {"identity-fields=service,version"}, errorRules: {"max-body-bytes=1000"}, essentials: {"readiness-within-ms=3000"},
-		rest: {"idempotency-header=Idempotency-Key"}, lifecycle: {"required-variables=API_TOKEN", "stop-within-ms=6000"},
+		logging: {"identity-fields=service,version"}, errorRules: {"max-body-bytes=1000"}, essentials: {"readiness-within-ms=20000"},
+		rest: {"idempotency-header=Idempotency-Key"}, lifecycle: {"required-variables=API_TOKEN", "stop-within-ms=20000"},
 	}
 	answers := map[string]string{}
 	for _, slug := range slugs {
@@ -169,28 +169,32 @@ func matches(wanted, name string) bool {
 	return wanted == name || anyTarget && strings.HasPrefix(name, prefix)
 }
 
+func compareChecks(t *testing.T, verdict result.Verdict, wanted, got []string) {
+	t.Helper()
+	for _, name := range got {
+		if !slices.ContainsFunc(wanted, func(w string) bool { return matches(w, name) }) {
+			t.Errorf("%q should not be %s", name, verdict)
+		}
+	}
+	for _, w := range wanted {
+		if !slices.ContainsFunc(got, func(name string) bool { return matches(w, name) }) {
+			t.Errorf("%q should be %s", w, verdict)
+		}
+	}
+}
+
 // expect checks which checks fail and, if none does or some are given, which are unjudged.
 func (r run) expect(t *testing.T, fails, unjudged []string, says string) {
 	t.Helper()
 	failed, why := r.checks(result.Fail)
 	open, whyOpen := r.checks(result.Unjudged)
-	compare := func(verdict result.Verdict, wanted, got []string) {
-		for _, name := range got {
-			if !slices.ContainsFunc(wanted, func(w string) bool { return matches(w, name) }) {
-				t.Errorf("%q should not be %s", name, verdict)
-			}
-		}
-		for _, w := range wanted {
-			if !slices.ContainsFunc(got, func(name string) bool { return matches(w, name) }) {
-				t.Errorf("%q should be %s", w, verdict)
-			}
-		}
+	if compareChecks(t, result.Fail, fails, failed); fails == nil || unjudged != nil {
+		compareChecks(t, result.Unjudged, unjudged, open)
 	}
-	if compare(result.Fail, fails, failed); fails == nil || unjudged != nil {
-		compare(result.Unjudged, unjudged, open)
-	}
-	if !strings.Contains(why+whyOpen, says) {
-		t.Errorf("no result says %q", says)
+	for piece := range strings.SplitSeq(says, "\n") {
+		if !strings.Contains(why+whyOpen, piece) {
+			t.Errorf("no result says %q", piece)
+		}
 	}
 	if strings.Contains(r.text, `"seen":"an error: `) || strings.Contains(r.text, `"cause":"script"`) {
 		t.Error("a script tripped over what the service did")

@@ -62,6 +62,17 @@ func TestAFailedStartIsTriedOnceAndShowsItsOutput(t *testing.T) {
 	}
 }
 
+func TestAProbeThatRunsAloneUsesTheFirstCopy(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	v := variant{probe: rest + "/problem-details", adjust: throughShell(`echo >>starts; exec "$0"`)}
+	p := v.project(t, buildOrders(t))
+	runProbes(t, p, v.probe).expect(t, nil, nil, "")
+	if starts, _ := os.ReadFile(filepath.Join(p.Dir, "starts")); len(starts) != 1 {
+		t.Errorf("it was started %d times", len(starts))
+	}
+}
+
 func TestNothingIsLeftRunning(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()

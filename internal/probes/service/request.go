@@ -137,7 +137,7 @@ func (e *exchange) line() string {
 
 func (s *session) finish(p *instance, e *exchange, last attempt) error {
 	reply, sent, ended := last.Reply, last.sent, last.ended
-	e.done, e.skip, e.wasRefused = true, e.excuse(reply), errors.Is(reply.Err, wire.ErrRefused)
+	e.done, e.skip, e.wasRefused = true, e.excuse(reply, s.refusal.Load()), errors.Is(reply.Err, wire.ErrRefused)
 	p.pending--
 	p.disturbed = p.disturbed || reply.Err != nil || reply.Status >= http.StatusInternalServerError
 	s.hadTrouble = s.hadTrouble || e.Route != "fails" && reply.Status == http.StatusInternalServerError
@@ -188,13 +188,25 @@ func (s *session) store(e *exchange, response engine.Object) {
 }
 
 // excuse finds the answers that say nothing about the service's rules, only that the request did not get through.
-func (e *exchange) excuse(reply wire.Reply) *engine.Skip {
+func (e *exchange) excuse(reply wire.Reply, general *refusal) *engine.Skip {
 	gave := fmt.Sprintf("%s gave %d", e.line(), reply.Status)
 	switch status := reply.Status; {
 	case status == http.StatusTooManyRequests && e.UntilStatus != status:
 		return &engine.Skip{Reason: gave, Fix: `raise the service's rate limit for the probes, in its "env"`}
 	case errors.Is(reply.Err, wire.ErrLargeBody) && status < http.StatusBadRequest && (e.Route == "ok" || e.Route == "slow"):
 		return &engine.Skip{Reason: e.summary(reply), Fix: fmt.Sprintf("name a route with a smaller answer as service.routes.%s", e.Route)}
+	case errors.Is(reply.Err, wire.ErrEncoded):
+		return &engine.Skip{Reason: e.summary(reply), Fix: `set "Accept-Encoding" to "identity" or "gzip" in the service's "headers"`}
+	case e.request.IsSentToHTTPS(reply):
+		return &engine.Skip{
+			Reason: gave + ", a redirect to HTTPS",
+			Fix:    `add what your proxy sends to the service's "headers", such as "X-Forwarded-Proto": "https", or turn the redirect off in its "env"`,
+		}
+	case general != nil && status == general.status:
+		return &engine.Skip{
+			Reason: fmt.Sprintf("%s, and so does a plain GET %s", gave, general.target),
+			Fix:    `make service.routes.ok answer 200; if the service checks the host's name, as Django does, add "Host" to its "headers"`,
+		}
 	case !e.hasCredentials():
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return &engine.Skip{Reason: gave, Fix: `give the service credentials in rcf/probes.json, such as "headers": {"Authorization": "Bearer ${TEST_TOKEN}"}`}

@@ -74,8 +74,10 @@ def levelRank:
     }[ascii_downcase | sub("[+-]\\d+$"; "")]
   end;
 
-# How the command ended, and the last that the service wrote.
+# How the command ended, and the last that the service wrote. Node ends a crash with a long stack, so its heading is shown instead.
 def ending:
   $state.service.exit
   | (if .signal then "it was ended by SIG\(.signal)" else "it exited with \(.code)" end)
-    + (logLines | map(.text | select(test("\\S")) | excerpt)[-3:] | if . == [] then "" else ", after writing: " + join(" | ") end);
+    + (logLines | map(.text | select(test("\\S")) | excerpt)
+      | if .[-1] // "" | startswith("Node.js v") then ([.[-60:][] | select(test("^\\w*Error\\b"))] | select(. != [])) // . end
+      | .[-3:] | if . == [] then "" else ", after writing: " + join(" | ") end);

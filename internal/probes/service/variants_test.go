@@ -40,7 +40,7 @@ func TestLegalVariantsPass(t *testing.T) {
 			c.Env["DB_HOST"], c.Env["DB_PORT"], _ = net.SplitHostPort(echo)
 		}),
 		legal(essentials, "healthz connects-only").answering("liveness-path=/healthz"),
-		legal(rest, "takes-patch link-header refuses-limit base-path star-origin warms-up"),
+		legal(rest, "gzip takes-patch link-header refuses-limit base-path star-origin warms-up"),
 		legal(rest, "404-for-method absolute-links reflects-without-credentials correlation-id").answering("correlation-header-name=X-Correlation-Id"),
 		legal(rest+"/pagination", "cursor"),
 		legal(rest+"/pagination", "per-page cursor").answering("limit-parameter=per_page", "items-field=data", "cursor-parameter=after"),
@@ -79,7 +79,7 @@ func TestWhatCannotBeSeenIsUnjudged(t *testing.T) {
 	down, err := server.FreePort()
 	testenv.Must(t, err)
 	tryAll(t, []variant{
-		open(essentials+"/dependency-outage", "", "does not accept connections", outage...).with(database(fmt.Sprint("postgres://127.0.0.1:", down))),
+		open(essentials+"/dependency-outage", "", "does not accept connections", outage...).answering("readiness-within-ms=300").with(database(fmt.Sprint("postgres://127.0.0.1:", down))),
 		open(essentials+"/dependency-outage", "", "cannot be relayed", outage...).with(database("sqlite:///shop.db")),
 		open(essentials+"/health-endpoints", "quick-report", "answers too soon", "a slow request does not hold it up [*]"),
 		open(lifecycle+"/shutdown", "", `add "slow": "/PATH"`, completes, keepAlive).with(withoutRoute("slow")),
@@ -93,6 +93,13 @@ func TestWhatCannotBeSeenIsUnjudged(t *testing.T) {
 		open(errorRules+"/bad-requests", "noisy-neighbour", "while it gets no requests", "a client's mistake is not logged as an error"),
 		open(errorRules+"/bad-requests", "", "max-body-bytes=", "a body over the limit is refused").answering("max-body-bytes=0"),
 		open(rest+"/cors", "", `"headers": {"Authorization"`, cors).with(func(c *service.Config) { c.Headers = nil }),
+		open(rest+"/openapi", "wants-https", "X-Forwarded-Proto", "an OpenAPI document is served", "it is well formed", "it has the route"),
+		open(errorRules+"/bad-requests", "checks-host", `add "Host"`, "a malformed body gives a 4xx", "that response is JSON with a code and a message",
+			"that response shows no stack, file path, SQL or server address", "a body over the limit is refused", "a client's mistake is not logged as an error"),
+		open(errorRules+"/bad-requests", "own-level-field 4xx-errors", "level-field=", "a client's mistake is not logged as an error"),
+		open(errorRules+"/handler-failure", "short-exception logs-no-exception", "no exception to compare", "the response does not repeat the logged exception"),
+		open(logging+"/log-safety", "loses-lines", "flush the logger", "a secret is not logged [*]", "a newline in a request cannot start a line",
+			"a quote in a request cannot add a field or break a line"),
 		open(rest+"/cors", "login-page", "a redirect", cors).with(func(c *service.Config) { c.Headers = nil }),
 		open(rest+"/cors", "", "correct service.routes.ok", cors).with(func(c *service.Config) { c.Routes["ok"] = service.Route{Path: "/v1/pnig"} }),
 		open(rest+"/creation", "one-sku", "otherBody", "the same key with another body is refused"),

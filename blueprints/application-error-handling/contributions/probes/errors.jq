@@ -17,17 +17,26 @@ def inEnvelope:
           (("code", "message") as $part | select(hasPart($part) | not)
             | failed("no \($part) (\($state.answers["error-\($part)-fields"] | commaList | join(" or "))): \($response.summary)")
             | advise("add it; if another field holds it, run rcf define blueprint add application-error-handling --answer error-\($part)-fields="
-                + (first($response.json | paths(scalars) | select(.[-1] == $part) | join(".")) // "NAME"))),
+                + (first($response.json | paths(scalars) | select(.[-1] | tostring | ascii_downcase | endswith($part)) | join(".")) // "NAME"))),
           true)
     end;
 
+def jsonLevel: [.json | field(logging["level-field"] // "", "level_name", "levelname", "severity", "log.level", "level", "lvl", "LogLevel", "@l") | levelRank | values][0];
+
+def plainText: .text | gsub("\u001b\\[[0-9;]*m"; "");
+
 def isError:
-  if .json | type == "object" then
-    [.json | field(logging["level-field"] // "", "level_name", "levelname", "severity", "log.level", "level", "lvl", "LogLevel", "@l") | levelRank | values][0] >= 5
+  if .json | type == "object" then jsonLevel >= 5
   else
-    .text | gsub("\u001b\\[[0-9;]*m"; "")
+    plainText
     | test("\\b(ERROR|ERRO|ERR|CRITICAL|FATAL|SEVERE)\\b|(?i:\\b(level|lvl|severity)=\"?(error|fatal|critical)|\\[(error|fatal|critical) *\\]|^(\\S+ ){0,2}(error|fatal):)|^\\w*Error: |^Traceback \\(")
   end;
+
+def hasLevel:
+  if .json | type == "object" then jsonLevel != null else isError or (plainText | test("(?i)\\b(debug|info?|notice|warn(ing)?|wrn)\\b")) end;
+
+def nameTheLevel:
+  "give each line a level; if a JSON field of your own holds it, run rcf define blueprint add observability-logging --answer level-field=NAME";
 
 def errorLines: logLines | map(select(isError));
 
@@ -56,14 +65,15 @@ def leakPatterns: {
   ]
 };
 
-# The text of a response, without what a safe error may hold: links, and the path that was asked for.
+# The text of a response, without what a safe error may hold: links, and the address and path that were asked for.
 def ownText:
   (.path | sub("\\?.*"; "")) as $path
   | [ if .json == null then .body | gsub("&nbsp;"; " ") | gsub("&(quot|#34|#39);"; "\"") | gsub("<br>"; "\n") | gsub("(href|src)=\"[^\"]*\""; "")
       else .json | (objects |= del(.type, .instance | select(type == "string" and test("^\\S*$")))) | .. | strings end,
       (.headers | del(.link, .location, .["content-security-policy"], .["set-cookie"], .["report-to"], .["reporting-endpoints"])[])
     ]
-  | join("\n") | gsub("https?://[^\\s\"<]+"; "") | if $path == "/" then . else split($path + " ") | join(" ") | split("\n") - [$path] | join("\n") end;
+  | join("\n") | gsub("https?://[^\\s\"<]+"; "") | split($state.service.address) | join("")
+  | if $path == "/" then . else split($path + " ") | join(" ") | split("\n") - [$path] | join("\n") end;
 
 def leaks:
   ownText as $text

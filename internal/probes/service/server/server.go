@@ -107,7 +107,7 @@ func (s *Service) prove(ctx context.Context) error {
 		var p *Process
 		if p, err = s.startInTurn(ctx, Options{}, anyCompany, false); err == nil {
 			s.firstStart = p.StartTime
-			s.turns.update(func() { s.turns.spare = p })
+			s.turns.update(func() { s.turns.spare, s.turns.spareIsNew = p, true })
 		}
 	}
 	if ctx.Err() == nil {
@@ -127,6 +127,15 @@ func (s *Service) Start(ctx context.Context, options Options) (*Process, error) 
 	if options.MayFail {
 		return s.startInTurn(ctx, options, provenCompany, false)
 	}
+	if options.Set == nil && options.Unset == nil && !options.PortTaken {
+		if p := s.turns.takeNew(); p != nil {
+			return p, nil
+		}
+	}
+	return s.startAnother(ctx, options)
+}
+
+func (s *Service) startAnother(ctx context.Context, options Options) (*Process, error) {
 	p, err := s.startInTurn(ctx, options, anyCompany, false)
 	if _, failed := errors.AsType[*StartError](err); failed {
 		// Another copy may hold a lock that it needs.
@@ -137,25 +146,27 @@ func (s *Service) Start(ctx context.Context, options Options) (*Process, error) 
 
 // Borrow returns the process that probes take turns with. The caller must pass it to [Service.Return].
 func (s *Service) Borrow(ctx context.Context) (p *Process, err error) {
-	if err := s.prove(ctx); err != nil {
+	s.turns.update(func() { s.turns.borrowers++ })
+	if err = s.prove(ctx); err == nil {
+		err = lock(ctx, s.shared)
+	}
+	if err != nil {
+		s.turns.update(func() { s.turns.borrowers-- })
 		return nil, err
 	}
-	if err := lock(ctx, s.shared); err != nil {
-		return nil, err
-	}
-	s.turns.update(func() { p, s.turns.spare = s.turns.spare, nil })
+	s.turns.update(func() { p, s.turns.spare, s.turns.spareIsNew = s.turns.spare, nil, false })
 	if p != nil && p.Exit() != nil {
 		s.Discard(p)
 		p = nil
 	}
 	if p == nil {
-		if p, err = s.Start(ctx, Options{}); err != nil {
-			<-s.shared
-			return nil, err
-		}
+		p, err = s.startAnother(ctx, Options{})
 	}
-	if err := s.turns.lend(ctx); err != nil {
-		s.Return(p, false)
+	if err == nil {
+		err = s.turns.lend(ctx)
+	}
+	if err != nil {
+		s.endLoan(p)
 		return nil, err
 	}
 	return p, nil
@@ -167,7 +178,11 @@ func (s *Service) Return(p *Process, disturbed bool) {
 		s.Discard(p)
 		p = nil
 	}
-	s.turns.update(func() { s.turns.spare, s.turns.lent = p, false })
+	s.endLoan(p)
+}
+
+func (s *Service) endLoan(spare *Process) {
+	s.turns.update(func() { s.turns.spare, s.turns.lent, s.turns.borrowers = spare, false, s.turns.borrowers-1 })
 	<-s.shared
 }
 

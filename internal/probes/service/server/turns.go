@@ -22,6 +22,10 @@ type turns struct {
 	single, coexist bool
 	// spare is a process that no probe is using.
 	spare *Process
+	// spareIsNew means that no probe has used it yet.
+	spareIsNew bool
+	// borrowers counts the probes that have the shared process or wait for it. It is kept for them, which saves a start.
+	borrowers int
 	// lent means that a probe is using the shared process. No copy starts meanwhile, since
 	// a service may empty its test database as it starts.
 	lent bool
@@ -65,7 +69,7 @@ func (t *turns) take(ctx context.Context, need need) (*turn, error) {
 			t.mu.Unlock()
 			return &turn{turns: t, alone: alone, starting: true}, nil
 		}
-		if spare := t.spare; spare != nil && alone && t.running == 1 {
+		if spare := t.spare; spare != nil && alone && t.running == 1 && t.borrowers == 0 {
 			t.spare = nil
 			t.mu.Unlock()
 			spare.Stop(ctx, StopGrace)
@@ -75,6 +79,16 @@ func (t *turns) take(ctx context.Context, need need) (*turn, error) {
 			return nil, err
 		}
 	}
+}
+
+// takeNew returns the spare process if it is as good as a new one and no probe wants to share it, or else nil.
+func (t *turns) takeNew() (p *Process) {
+	t.update(func() {
+		if t.spareIsNew && t.borrowers == 0 {
+			p, t.spare = t.spare, nil
+		}
+	})
+	return p
 }
 
 // lend waits until no copy is starting, and sets lent.

@@ -7,6 +7,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -36,6 +38,7 @@ var (
 	ErrHungUp    = errors.New("rcf hung up")
 	ErrTimedOut  = errors.New("no complete answer")
 	ErrLargeBody = errors.New("the body is over 8 MiB")
+	ErrEncoded   = errors.New("the body is compressed, and is not valid gzip")
 )
 
 // A HangUp is a way to leave before the reply, and before the end of the request's body if it has one.
@@ -91,6 +94,13 @@ func (r Request) Send(ctx context.Context, address string) Reply {
 		reply.Err = context.Cause(ctx)
 	}
 	return reply
+}
+
+// IsSentToHTTPS reports whether a reply redirects the request to the same path over HTTPS.
+func (r Request) IsSentToHTTPS(reply Reply) bool {
+	to, err := url.Parse(reply.Header.Get("Location"))
+	path, _, _ := strings.Cut(r.Target, "?")
+	return reply.Status/100 == 3 && err == nil && to.Scheme == "https" && to.EscapedPath() == path
 }
 
 func differByASlash(a, b string) bool {
@@ -208,11 +218,31 @@ func (r Request) read(conn net.Conn, request *http.Request) Reply {
 			reply.Body, _ = io.ReadAll(io.LimitReader(response.Body, MaxBodyBytes))
 			return reply
 		}
-		if reply.Body, err = io.ReadAll(io.LimitReader(response.Body, MaxBodyBytes+1)); err != nil {
-			reply.Err = ErrCutShort
-		} else if len(reply.Body) > MaxBodyBytes {
-			reply.Body, reply.Err = bytes.Clone(reply.Body[:sampleBytes]), ErrLargeBody
+		reply.Body, reply.Err = readBody(response.Body, ErrCutShort)
+		// A server may compress even if it was not asked to.
+		coding := strings.ToLower(reply.Header.Get("Content-Encoding"))
+		if reply.Err == nil && len(reply.Body) > 0 && slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd"}, coding) {
+			reply.Body, reply.Err = gunzip(reply.Body)
 		}
 		return reply
 	}
+}
+
+func readBody(from io.Reader, unreadable error) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(from, MaxBodyBytes+1))
+	switch {
+	case err != nil:
+		return body, unreadable
+	case len(body) > MaxBodyBytes:
+		return bytes.Clone(body[:sampleBytes]), ErrLargeBody
+	}
+	return body, nil
+}
+
+func gunzip(body []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return nil, ErrEncoded
+	}
+	return readBody(reader, ErrEncoded)
 }

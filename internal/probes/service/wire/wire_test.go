@@ -49,6 +49,7 @@ func TestRepliesThatAreMissingOrEndless(t *testing.T) {
 	}{
 		"early hints":    {text("HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 204 No Content\r\n\r\n"), 204, nil},
 		"HTTP/1.0":       {text("HTTP/1.0 200 OK\r\n\r\nhello"), 200, nil},
+		"brotli":         {text("HTTP/1.0 200 OK\r\nContent-Encoding: br\r\n\r\n\x0b\x02"), 200, wire.ErrEncoded},
 		"nothing":        {text(""), 0, wire.ErrClosed},
 		"not HTTP":       {text("-ERR unknown command\r\n"), 0, wire.ErrNotHTTP},
 		"a short body":   {text("HTTP/1.1 500 Oops\r\nContent-Length: 9\r\n\r\n{"), 500, wire.ErrCutShort},

@@ -1,4 +1,4 @@
-// A Fastify service that meets the blueprints for logging, errors, health and the lifecycle.
+// A Fastify service that meets the blueprints for logging, errors and the lifecycle.
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import Fastify from "fastify";
@@ -17,8 +17,6 @@ app.setErrorHandler((error, req, reply) => {
   return reply.code(500).send({ code: "internal", message: "Internal error" });
 });
 
-app.get("/live", async () => ({ status: "ok" }));
-app.get("/ready", async () => ({ status: "ok" }));
 app.get("/v1/ping", async () => ({ pong: true }));
 app.get("/v1/report", () => setTimeout(1000, { total: 42 }));
 app.get("/v1/boom", async () => {

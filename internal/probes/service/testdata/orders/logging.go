@@ -18,8 +18,9 @@ import (
 type fields = map[string]any
 
 var (
-	started = time.Now()
-	writing sync.Mutex
+	started  = time.Now()
+	idHeader = choose("X-Request-Id", "correlation-id", "X-Correlation-Id")
+	writing  sync.Mutex
 	// lastID is the global that a buggy service keeps a request's id in.
 	lastID atomic.Value
 )
@@ -46,12 +47,15 @@ func timestamp() any {
 func log(level, message string, extra fields) {
 	line := fields{"level": level, "message": message, "timestamp": timestamp(), "service": "orders", "version": "1"}
 	switch {
-	case has("silent"):
+	case has("silent"), has("loses-lines") && extra != nil:
 		return
 	case has("numeric-levels"):
 		line["level"] = map[string]int{"debug": 20, "info": 30, "error": 50}[level]
 	case has("upper-levels"):
 		line["level"] = strings.ToUpper(level)
+	case has("own-level-field"):
+		line["priority"] = level
+		delete(line, "level")
 	case has("no-level") && message == "request":
 		delete(line, "level")
 	case has("no-message") && message == "request":
@@ -97,13 +101,12 @@ func (r *recorder) WriteHeader(status int) {
 func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 func observe(next http.Handler) http.Handler {
-	header := choose("X-Request-Id", "correlation-id", "X-Correlation-Id")
 	return http.HandlerFunc(func(writer http.ResponseWriter, r *http.Request) {
-		id := cmp.Or(r.Header.Get(header), choose(rand.Text(), "assigns-no-id", "", "constant-id", "unknown"))
+		id := cmp.Or(r.Header.Get(idHeader), choose(rand.Text(), "assigns-no-id", "", "constant-id", "unknown"))
 		id = choose(id, "replaces-id", rand.Text())
 		lastID.Store(id)
 		w := &recorder{writer, http.StatusOK}
-		w.Header().Set(header, id)
+		w.Header().Set(idHeader, id)
 		if has("debug-lines") {
 			log("debug", "routing", nil)
 		}
@@ -117,8 +120,17 @@ func observe(next http.Handler) http.Handler {
 				os.Exit(0)
 			}
 		}()
-		allowOrigin(w, r)
-		next.ServeHTTP(w, r)
+		if has("global-id-without-path") {
+			log("info", "incoming", fields{"requestId": id})
+		}
+		switch allowOrigin(w, r); {
+		case has("checks-host"):
+			problem(w, r, http.StatusBadRequest, "")
+		case has("wants-https"):
+			http.Redirect(w, r, "https://"+r.Host+r.URL.RequestURI(), http.StatusMovedPermanently)
+		default:
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 
@@ -128,6 +140,8 @@ func logRequest(r *http.Request, id string, status int) {
 	case has("global-id"):
 		line["requestId"] = lastID.Load()
 		log("info", "handled", fields{"requestId": id})
+	case has("global-id-without-path"):
+		line = fields{"requestId": lastID.Load()}
 	case has("ecs"):
 		line = fields{"http": fields{"request": fields{"id": id}}}
 	case has("logs-query"), has("logs-query-on-404") && status == http.StatusNotFound:
@@ -155,6 +169,9 @@ func fail(w http.ResponseWriter, r *http.Request, id string, cause any) {
 	if has("error-without-id") {
 		delete(line, "requestId")
 	}
+	if has("logs-no-exception") {
+		line = fields{"requestId": id}
+	}
 	if has("logs-headers-on-error") {
 		line["headers"] = r.Header
 	}
@@ -181,7 +198,8 @@ func fail(w http.ResponseWriter, r *http.Request, id string, cause any) {
 		problem(w, r, http.StatusInternalServerError, "")
 	default:
 		problem(w, r, http.StatusInternalServerError, choose("", "shows-stack", string(debug.Stack()), "shows-sql", fmt.Sprint(cause),
-			"shows-exception", fmt.Sprint("failed: ", cause), "shows-host", "could not connect to db-prod-3.internal",
+			"shows-exception", fmt.Sprint("failed: ", cause), "short-exception", fmt.Sprint(cause),
+			"shows-host", "could not connect to db-prod-3.internal",
 			"shows-path", "ENOENT: no such file or directory, open '/srv/shop/rates.json'",
 			"wordy-error", "Select another report from /v1/reports, or see https://example.com/errors/internal.html at 12:30"))
 	}

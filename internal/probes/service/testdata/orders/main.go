@@ -44,7 +44,6 @@ func main() {
 	prepare()
 	listener := listen()
 	takeLocks()
-	var idle sync.Map
 	server := &http.Server{Handler: observe(routes()), ConnState: func(conn net.Conn, state http.ConnState) {
 		if idle.Delete(conn); state == http.StateIdle {
 			idle.Store(conn, true)
@@ -54,6 +53,7 @@ func main() {
 	log("info", "listening", nil)
 
 	<-stop
+	stopping.Store(true)
 	if has("plain-goodbye") {
 		fmt.Println("Shutting down")
 	}
@@ -66,13 +66,8 @@ func main() {
 		time.Sleep(time.Hour)
 	case has("waits-for-keep-alive"):
 		listener.Close()
-		for limit := time.Now().Add(4 * time.Second); time.Now().Before(limit); time.Sleep(20 * time.Millisecond) {
-			open := false
-			idle.Range(func(any, any) bool { open = true; return false })
-			if !open {
-				break
-			}
-		}
+		limit := time.Now().Add(4 * time.Second)
+		waitWhile(func() bool { return hasIdleConnection() && time.Now().Before(limit) })
 	}
 	server.Shutdown(context.Background())
 	for _, listener := range held {
@@ -89,7 +84,23 @@ func main() {
 	}
 }
 
-var poolClosed atomic.Bool
+var (
+	stopping, poolClosed atomic.Bool
+	idle                 sync.Map
+)
+
+func hasIdleConnection() (found bool) {
+	idle.Range(func(any, any) bool { found = true; return false })
+	return found
+}
+
+// waitWhile reports whether it had to wait.
+func waitWhile(holds func() bool) (waited bool) {
+	for limit := time.Now().Add(20 * time.Second); holds() && time.Now().Before(limit); waited = true {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return waited
+}
 
 var held []net.Listener
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,16 +12,19 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // worker is what a service with one thread holds while it works.
 var worker sync.Mutex
 
+var sawUnknownPath atomic.Bool
+
 func routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if has("plain-404") {
+		if sawUnknownPath.Store(true); has("plain-404") {
 			http.NotFound(w, r)
 			return
 		}
@@ -33,7 +37,8 @@ func routes() http.Handler {
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"/v1/ping": ping, "GET /v1/report": report, "GET /v1/orders": list, "POST /v1/orders": create, "GET /v1/orders/{id}": get,
 		"GET /v1/boom": func(http.ResponseWriter, *http.Request) {
-			panic(choose("SELECT total FROM reports failed", "shows-exception", "billing_rw may not log in", "generic-exception", "Internal Server Error"))
+			panic(choose("SELECT total FROM reports failed", "shows-exception", "billing_rw may not log in", "generic-exception", "Internal Server Error",
+				"short-exception", "boom"))
 		},
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -54,6 +59,9 @@ func isAuthorised(w http.ResponseWriter, r *http.Request) bool {
 	case has("plain-401"):
 		http.Error(w, "Unauthorized", http.StatusUnauthorized)
 	default:
+		if has("logs-refused-key") {
+			log("info", "refused", fields{"key": r.Header.Get("X-Access-Key")})
+		}
 		problem(w, r, http.StatusUnauthorized, "")
 	}
 	return false
@@ -61,8 +69,15 @@ func isAuthorised(w http.ResponseWriter, r *http.Request) bool {
 
 func respond(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", cmp.Or(w.Header().Get("Content-Type"), "application/json"))
+	var out io.Writer = w
+	if has("gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		defer zipped.Close()
+		out = zipped
+	}
 	w.WriteHeader(status)
-	json.NewEncoder(w).Encode(body)
+	json.NewEncoder(out).Encode(body)
 }
 
 func problem(w http.ResponseWriter, r *http.Request, status int, detail string) {
@@ -109,7 +124,14 @@ func report(w http.ResponseWriter, r *http.Request) {
 		worker.Lock()
 		defer worker.Unlock()
 	}
-	if !has("quick-report") {
+	// However busy the machine is, the request outlasts what a probe does meanwhile:
+	// ask for an unknown path if it sent an id, or send a signal if it keeps a connection open.
+	hasID := r.Header.Get(idHeader) != ""
+	switch {
+	case has("quick-report"):
+	case waitWhile(func() bool { return hasID && !sawUnknownPath.Load() || hasIdleConnection() && !stopping.Load() }) && (hasID || stopping.Load()):
+		time.Sleep(700 * time.Millisecond)
+	default:
 		time.Sleep(1200 * time.Millisecond)
 	}
 	if r.Context().Err() != nil && has("dies-on-hang-up") {
@@ -219,6 +241,8 @@ func readOrder(w http.ResponseWriter, r *http.Request) (wanted order, ok bool) {
 			break
 		}
 		problem(w, r, http.StatusBadRequest, choose("Expected a value at line 1 column 9", "400-shows-stack", string(debug.Stack())))
+	case wanted.SKU == "" && has("no-validation"):
+		panic("the column sku cannot be null")
 	case wanted.SKU == "" && has("own-validation-format"):
 		respond(w, http.StatusUnprocessableEntity, fields{"errors": []string{"sku is required"}})
 	case wanted.SKU == "" || has("one-sku") && wanted.SKU != "a":
@@ -270,7 +294,7 @@ func describe(w http.ResponseWriter, r *http.Request) {
 	prefix := choose("/v1", "base-path", "")
 	byID := fields{"get": operation(), "parameters": []fields{{"$ref": "#/components/parameters/id"}}}
 	paths := fields{
-		prefix + "/ping": fields{"get": operation()}, prefix + "/boom": fields{"get": operation()}, prefix + "/report": fields{"get": operation()},
+		prefix + "/ping": fields{"get": operation()}, prefix + "/report": fields{"get": operation()},
 		prefix + "/orders": fields{"get": operation(), "post": operation()}, prefix + "/orders/{id}": byID,
 	}
 	document := fields{
