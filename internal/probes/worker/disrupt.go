@@ -217,7 +217,7 @@ func (b *bench) drillStop(c *command, s survey) (found findings, err error) {
 func (b *bench) terminate(runs []*run, viaCommand bool, seen *shutdown) error {
 	busy := busyWorkers(runs)
 	each := func(holds func(*process) bool) func() bool { return func() bool { return all(busy, holds) } }
-	hasHeard := func(w *process) bool { return w.signalled || w.gone }
+	hasHeard := func(w *process) bool { return w.signalled || w.draining || w.gone }
 	if viaCommand {
 		b.child.Signal(syscall.SIGTERM)
 		if _, err := b.await(signalTime, each(hasHeard)); err != nil {

@@ -53,6 +53,8 @@ type job struct {
 	Name             string            `json:"name"`
 	Untaken          string            `json:"untaken,omitzero"`
 	Unhandled        string            `json:"unhandled,omitzero"`
+	Fault            string            `json:"fault,omitzero"`
+	Placeholder      bool              `json:"placeholder,omitzero"`
 	Group            string            `json:"group,omitzero"`
 	TakesInput       bool              `json:"takesInput"`
 	MaxAttempts      float64           `json:"maxAttempts,omitzero"`

@@ -201,6 +201,9 @@ func (r *run) progress(m message) action {
 		r.end(finished)
 	case r.killed && m.Outcome != lost && m.Outcome != stranded && (m.Kind == "ended" || len(r.DelaysMs) > 0):
 		r.giveUp("it was delivered again, but a decorator or hook stopped it before its body, as a lock would")
+	case m.Outcome == disturbed && r.Denials == 0:
+		r.NeedsSample = !r.useSample
+		r.giveUp("code around its body needs details that the error which rcf threw does not have: " + r.Error)
 	case m.Outcome == disturbed:
 		r.giveUp("code around its body failed on a denied connection, which changed what happened next: " + r.Error)
 	case m.Kind == "ended":

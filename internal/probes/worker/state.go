@@ -47,16 +47,19 @@ type judgedCommand struct {
 func (a *app) describe(surveys []survey, found []findings) (state, error) {
 	merged := state{Stack: a.kit.Name, TimeZone: a.TimeZone, Advice: a.kit.Advice}
 	listed := map[string][]judgedJob{}
-	schedules, hasScheduler := slices.Clone(a.produced), false
+	schedules, hasScheduler, workers := slices.Clone(a.produced), false, 0
 	for i, s := range surveys {
 		merged.Commands = append(merged.Commands, judgedCommand{a.commands[i].line, found[i].shutdown})
 		schedules, hasScheduler = append(schedules, s.schedules...), hasScheduler || s.isScheduler
+		workers += min(1, len(s.jobs))
 		for _, j := range s.jobs {
 			inTheWay := s.reach[j.Name].obstacle
 			j.Group, inTheWay.Unjudged = "", cmp.Or(j.Hidden["all"], j.Untaken, inTheWay.Unjudged)
 			listed[j.Name] = append(listed[j.Name], judgedJob{j, inTheWay, found[i].runs[j.Name]})
 		}
 	}
+	// What one worker has not loaded, another may have.
+	maps.DeleteFunc(listed, func(_ string, jobs []judgedJob) bool { return jobs[0].Placeholder && len(jobs) < workers })
 	names := slices.Sorted(maps.Keys(listed))
 	for _, name := range names {
 		taken := slices.DeleteFunc(slices.Clone(listed[name]), func(j judgedJob) bool { return j.Untaken != "" })
@@ -70,7 +73,7 @@ func (a *app) describe(surveys []survey, found []findings) (state, error) {
 		judged := judgedSchedule{schedule: s, ZoneIsHosts: s.Zone == hostZone, ZoneMatches: sameZone(s.Zone, a.TimeZone)}
 		if jobs := listed[s.Job]; jobs != nil {
 			judged.JobIsListed, judged.JobUntaken = true, jobs[0].Untaken
-			judged.Fault, judged.Hidden = cmp.Or(s.Fault, jobs[0].Unhandled), cmp.Or(s.Hidden, jobs[0].Hidden["name"])
+			judged.Fault, judged.Hidden = cmp.Or(s.Fault, jobs[0].Fault, jobs[0].Unhandled), cmp.Or(s.Hidden, jobs[0].Hidden["name"])
 		}
 		if s.Queue != "" {
 			judged.JobUntaken = "it sends to the queue " + s.Queue + ", which no worker command takes"

@@ -37,6 +37,7 @@ def workerKeepsFailures: workerJudge("throw";
   elif .run.outcome != "failed" then unjudged("its failures never become final")
   elif .run.kept and .run.keptMs != null and .run.keptMs < 3600000 then
     workerFailed("a final failure is deleted after \(.run.keptMs | workerDuration), before anyone can look at it"; "keptLonger")
+  elif .run.kept and .hidden.swallows then unjudged(.hidden.swallows)
   elif .run.kept then true
   elif .hidden.kept then workerAdvice("kept") as $fix | unjudged(.hidden.kept) | advise($fix)
   else workerFailed("a final failure is not kept anywhere"; "kept") end);

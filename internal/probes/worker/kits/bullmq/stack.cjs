@@ -1,18 +1,19 @@
 // The kit for BullMQ 5 and 6: it replaces each processor, and reports what happens to each job.
 'use strict';
 const { once } = require('node:events');
-const { fileURLToPath } = require('node:url');
+const { unescape } = require('node:querystring');
+const { noteOwner } = require('../node/closures.cjs');
 const { tolerateDenials } = require('../node/guard.cjs');
 const { around, ask, describe, dial, lastLoad, note, refuse, serve, settings, tell, whenLoaded } = require('../node/link.cjs');
-const { Watch, sleep, watching } = require('../node/timers.cjs');
-const { describeScheduler, list, retryOptions, seen } = require('./list.cjs');
-const { stemOf } = require('./project.cjs');
+const { standIn } = require('../node/standin.cjs');
+const { STEP_MS, Watch, sleep, watchHang, watching } = require('../node/timers.cjs');
+const { describeScheduler, expectsWorker, list, prefixOf, retryOptions, seen } = require('./list.cjs');
 
 /**
  * @typedef {import('../node/link.cjs').Order} Order
  * @typedef {import('./list.cjs').Worker} Worker
  * @typedef {import('./list.cjs').JobOptions} JobOptions
- * @typedef {{id: string, opts: JobOptions, queue: Worker, isFailed(): Promise<boolean>}} BullJob
+ * @typedef {{id: string, data: unknown, opts: JobOptions & {rcfHangs?: boolean}, queue: Worker, isFailed(): Promise<boolean>}} BullJob
  * @typedef {{add(name: string, data: unknown, options: object): Promise<unknown>}} Queue
  */
 
@@ -21,7 +22,6 @@ const SLOTS = 200;
 const QUIET_MS = 400;
 const SLOW_START_MS = 3000;
 const LEFT_OPEN_MS = 4000;
-const STEP_MS = 20;
 const OWN = Symbol('rcf');
 
 /** @type {new (name: string, options: object) => Queue} */
@@ -30,8 +30,8 @@ let Queue;
 let targets = new Map();
 /** @type {Map<Worker, Queue>} */
 const ownQueues = new Map();
-/** @type {WeakMap<Worker, Function | string>} */
-const processors = new WeakMap();
+/** @type {Map<string, unknown>} The sample of each run's job, if the run was given a made-up input. */
+const madeUp = new Map(settings.recover.map((run) => [run, undefined]));
 /** @type {WeakMap<BullJob, {watch?: InstanceType<typeof Watch>, retried?: boolean}>} */
 const deliveries = new WeakMap();
 const heldRuns = new Set(settings.recover);
@@ -50,26 +50,27 @@ function changed() {
 
 /** Remembers the app's files that are on the stack, to tell them from those that only a producer runs. */
 function noteCallers() {
-  for (const [file] of (new Error().stack ?? '').matchAll(/\/[^\s():?]+/g)) if (!file.includes('/node_modules/')) seen.stems.add(stemOf(file));
+  for (const [file] of (new Error().stack ?? '').matchAll(/(?<=file:\/\/|\(|at )\/[^:?\n]+/g)) seen.files.add(unescape(file));
 }
 
 async function listWhenQuiet() {
   const isAwaitingAtTopLevel = () => process.listeners('exit').some(({ name }) => name === 'handleProcessExit');
-  const isUnfinished = () => isAwaitingAtTopLevel() || process.listenerCount('SIGTERM') === 0 || seen.workers.size === 0;
+  const isUnfinished = () => isAwaitingAtTopLevel() || process.listenerCount('SIGTERM') === 0 || seen.workers.size === 0 || expectsWorker();
   // Counting steps, and not time, makes the wait longer on a busy machine.
   for (let quiet = 0, before = 0; quiet < (isUnfinished() ? SLOW_START_MS : QUIET_MS); quiet += STEP_MS) {
     await sleep(STEP_MS);
     const latest = Math.max(lastChange, isServing ? 0 : lastLoad());
     if (latest > before || pending > 0) [quiet, before] = [0, latest];
   }
-  const listed = list();
+  isListing = false;
+  const listed = await list();
   const inventory = { jobs: listed.jobs, schedules: listed.schedules, slots: SLOTS };
-  [targets, isListing] = [listed.targets, false];
+  targets = listed.targets;
   if (isServing) return void (await tell('listed', inventory));
   isServing = true;
   tolerateDenials();
   await reportUnrecoverable();
-  await serve({ enqueue, hurry, expire: ({ run }) => tell('limit', { run }), settle: () => tell('settled') }, inventory);
+  await serve({ enqueue, hurry, settle: () => tell('settled') }, inventory);
 }
 
 /** @param {Order} order */
@@ -78,6 +79,7 @@ async function enqueue({ job, run, secret, useSample, hold }) {
   const { connection, prefix } = worker.opts;
   if (!ownQueues.has(worker)) ownQueues.set(worker, new Queue(worker.name, { connection, ...(prefix && { prefix }), [OWN]: true }));
   if (hold) heldRuns.add(run);
+  if (!useSample) madeUp.set(run, settings.jobs[job]?.sample);
   const given = Object.entries(retryOptions(options)).filter(([, value]) => value !== null);
   await ownQueues.get(worker)?.add(name, useSample ? settings.jobs[job].sample : { value: secret }, { ...Object.fromEntries(given), jobId: run });
 }
@@ -118,43 +120,41 @@ async function attempt(worker, job, real) {
   let action;
   for await (const reply of ask('attempt', { run: job.id, worker: process.pid })) {
     action = reply.do;
-    if (action !== 'hang' && action !== 'hold') break;
+    if (action === 'hang') void reportLimit(worker, job, real);
+    else if (action !== 'hold') break;
   }
   // The app may close only some of its workers and then exit, so the jobs of the others finish last.
   const isLeftOpen = () => heldRuns.has(job.id) && stopped.size > 0 && !stopped.has(worker);
   for (let waited = 0; waited < LEFT_OPEN_MS && isLeftOpen(); waited += STEP_MS) await sleep(STEP_MS);
   if (action === 'throw') throw Object.assign(new Error('rcf made this attempt fail'), { code: 'ECONNRESET' });
-  if (action !== 'real' && action !== 'realHang') return undefined;
-  const watch = Object.assign(new Watch(), { hangs: action === 'realHang' });
+  if (action === 'realHang') await tell('limit', { run: job.id, ...(await hangReal(worker, job, real)) });
+  if (action !== 'real') return standIn('rcf');
+  const watch = new Watch();
   deliveries.set(job, { watch });
-  const running = watching.run(watch, async () => real());
-  return watch.hangs ? watchHang(job.id, watch, running) : running;
+  return watching.run(watch, real);
 }
 
 /**
- * Lets a real body wait on a connection that never answers, then fires its timers until one ends it.
- * @param {string} run
- * @param {InstanceType<typeof Watch>} watch
- * @param {Promise<unknown>} running
+ * @param {Worker} worker
+ * @param {BullJob} job
+ * @param {() => Promise<unknown>} real
+ * @returns {ReturnType<typeof watchHang>}
  */
-async function watchHang(run, watch, running) {
-  let state = '';
-  running.then(() => (state = 'returned'), () => (state = 'threw'));
-  const waitFor = async (/** @type {number} */ ms, done = () => false) => {
-    for (let waited = 0; waited < ms && !state && !done(); waited += STEP_MS) await sleep(STEP_MS);
-  };
-  await waitFor(3000, () => watch.connections > 0);
-  await waitFor(100);
-  const hung = !state;
-  let limitMs;
-  for (let fired = 0; !state && fired < 50 && watch.timers.length > 0; fired++) {
-    limitMs = watch.fireNext();
-    await waitFor(200);
-  }
-  await waitFor(1000);
-  if (hung && limitMs && (state === 'threw' || (state && watch.connections > 0))) await tell('limit', { run, limitMs });
-  else if (!state && watch.connections > 0) await tell('limit', { run });
-  else await tell('limit', { run, error: 'with its sample it never waits on the network, so it could not be made to hang' });
+async function hangReal(worker, job, real) {
+  job.opts.rcfHangs = true;
+  return worker.childPool ? Object(await real().catch((error) => ({ error: describe(error) }))) : watchHang(real);
+}
+
+/**
+ * BullMQ has no time limit, and the processor's source shows none. A sample may still show one in a library.
+ * @param {Worker} worker
+ * @param {BullJob} job
+ * @param {() => Promise<unknown>} real
+ */
+async function reportLimit(worker, job, real) {
+  const sample = madeUp.get(job.id);
+  const { limitMs } = sample === undefined ? {} : await hangReal(worker, Object.assign(job, { data: sample }), real);
+  await tell('limit', { run: job.id, limitMs, unforced: true });
 }
 
 /**
@@ -195,6 +195,7 @@ function noteAdded(queue, name, options) {
 
 /** @param {import('./list.cjs').Scheduler} scheduler */
 function noteScheduler(scheduler) {
+  noteCallers();
   seen.schedulers.set(`${scheduler.queue}/${scheduler.id}`, scheduler);
   if (settings.producer) note('schedule', { schedules: [{ ...describeScheduler(scheduler), job: `${scheduler.queue}/${scheduler.name}` }] });
   changed();
@@ -222,6 +223,8 @@ whenLoaded(classFile('worker'), ({ Worker }, file) => {
   Object.defineProperty(Worker.prototype, 'processFn', {
     set(processor) {
       functions.set(this, processor);
+      seen.withWorker.add(this.name);
+      noteOwner(processor, this);
       noteCallers();
     },
     get() {
@@ -229,14 +232,8 @@ whenLoaded(classFile('worker'), ({ Worker }, file) => {
       return real && ((/** @type {BullJob} */ job, /** @type {unknown[]} */ ...rest) => attempt(this, job, () => real.call(this, job, ...rest)));
     },
   });
-  if (Worker.prototype.createSandbox) {
-    around(Worker.prototype, 'createSandbox', (create, worker, /** @type {string} */ processor) => {
-      processors.set(worker, processor.startsWith('file:') ? fileURLToPath(processor) : processor);
-      return create(processor);
-    });
-  }
   around(Worker.prototype, 'run', async (run, /** @type {Worker} */ worker) => {
-    const processor = processors.get(worker) ?? functions.get(worker);
+    const processor = functions.get(worker);
     if (!processor || seen.workers.has(worker)) return run();
     seen.workers.set(worker, processor);
     changed();
@@ -257,6 +254,23 @@ whenLoaded(classFile('worker'), ({ Worker }, file) => {
   }
 });
 
+whenLoaded(classFile('queue-base'), ({ QueueBase }) => {
+  // A listener may fail on a made-up job, or on a denied connection, as it would not in production.
+  around(QueueBase.prototype, 'emit', (emit, emitter, event, ...args) => {
+    if (!['active', 'completed', 'failed'].includes(event)) return emit(event, ...args);
+    for (const listener of emitter.rawListeners(event)) (async () => listener.apply(emitter, args))().catch(() => undefined);
+    return true;
+  });
+});
+
+whenLoaded(classFile('flow-producer'), ({ FlowProducer }) => {
+  around(FlowProducer.prototype, 'addNode', (add, _flow, request) => {
+    const { node: { queueName, name, opts }, queuesOpts } = request;
+    noteAdded(queueName, name, { ...queuesOpts?.[queueName]?.defaultJobOptions, ...opts });
+    return add(request);
+  });
+});
+
 whenLoaded(classFile('queue'), (exports) => {
   const { prototype } = (Queue = exports.Queue);
   Object.defineProperty(prototype, 'jobsOpts', {
@@ -265,6 +279,7 @@ whenLoaded(classFile('queue'), (exports) => {
       if (this.opts[OWN]) return;
       // An app often has a second, bare Queue object for a dashboard or a scheduler.
       if (!seen.defaults.get(this.name)?.attempts) seen.defaults.set(this.name, value ?? {});
+      seen.prefixes.set(this.name, new Set(seen.prefixes.get(this.name)).add(prefixOf(this.opts)));
       noteCallers();
       if (!isServing) lastChange = Date.now();
     },
@@ -272,7 +287,7 @@ whenLoaded(classFile('queue'), (exports) => {
   around(prototype, 'add', (add, queue, name, data, options) => {
     if (queue.opts[OWN] || isServing) return add(name, data, options);
     noteAdded(queue.name, name, { ...queue.jobsOpts, ...options });
-    if (options?.repeat) noteScheduler({ queue: queue.name, id: name, name, repeat: options.repeat });
+    if (options?.repeat) noteScheduler({ queue: queue.name, prefix: queue.opts.prefix, id: name, name, repeat: options.repeat });
     return add(name, data, options);
   });
   around(prototype, 'addBulk', (add, queue, jobs) => {
@@ -285,7 +300,7 @@ whenLoaded(classFile('queue'), (exports) => {
       const options = { ...queue.jobsOpts, ...template?.opts };
       noteAdded(queue.name, name, options);
       seen.added.set(`${queue.name}/${name}`, retryOptions(options));
-      noteScheduler({ queue: queue.name, id, name, repeat });
+      noteScheduler({ queue: queue.name, prefix: queue.opts.prefix, id, name, repeat });
       return whileStarting(() => upsert(id, repeat, template));
     });
   }
@@ -297,19 +312,24 @@ whenLoaded(classFile('backoffs'), ({ Backoffs }) => {
     // Jitter is fixed at its largest value, or a growing series of delays may not grow.
     const { random } = Math;
     Math.random = () => 0.999999;
-    let planned;
-    try {
-      planned = calculate(backoff, made, error, job, ...rest);
-    } finally {
-      Math.random = random;
-    }
-    const delayMs = (await planned) ?? 0;
+    const planned = (async () => calculate(backoff, made, error, job, ...rest))();
+    Math.random = random;
+    const delayMs = (await planned.catch(async (fault) => {
+      const advice = `give the Worker a settings.backoffStrategy that returns this backoff's delay; BullMQ got "${describe(fault).split('\n')[0]}"`;
+      await tell('ended', { run: job.id, outcome: 'stranded', advice });
+      throw fault;
+    })) ?? 0;
     const noRetry = -1;
     return delayMs !== noRetry && (await reportRetry(job, Math.min(delayMs, Number.MAX_SAFE_INTEGER), error)) ? 0 : noRetry;
   });
 });
 
 whenLoaded(classFile('job'), ({ Job }) => {
+  around(Job, 'fromJSON', (parse, _self, ...args) => {
+    const job = parse(...args);
+    if (madeUp.has(job.id) && typeof job.data?.value === 'string') job.data = standIn(job.data.value);
+    return job;
+  });
   around(Job.prototype, 'moveToCompleted', async (move, job, ...args) => {
     const next = await move(...args);
     await tell('ended', { run: job.id, outcome: 'completed', denials: deliveries.get(job)?.watch?.connections });

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import rcf_body
+import rcf_celery_retry
+import rcf_project
 import rcf_source
 from rcf_link import Job, Schedule, is_app_file, refuse, settings
 
@@ -19,6 +23,8 @@ Task = Any
 FORGETFUL_BACKENDS = ("rpc", "cache+memory")
 DEFAULT_VISIBILITY_SECONDS = {"redis": 3600, "rediss": 3600, "sentinel": 3600, "sqs": 1800}
 RABBITMQ_CONSUMER_TIMEOUT_SECONDS = 1800
+POOLS = ("prefork", "solo", "thread", "gevent", "eventlet")
+RETURNS_AT_ONCE = inspect.CO_COROUTINE | inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 
 
 @dataclass
@@ -26,9 +32,14 @@ class Prepared:
     body: rcf_body.Body | None
     signature_from: Callable[..., object]
     error_class: type[BaseException]
+    clause: rcf_celery_retry.RetryClause | None
 
 
 _prepared: dict[int, Prepared] = {}
+
+
+def is_built_in(task: Task) -> bool:
+    return bool(task.name.startswith("celery.") and type(task).__module__.startswith("celery."))
 
 
 def prepare(task: Task) -> Prepared:
@@ -40,7 +51,8 @@ def prepare(task: Task) -> Prepared:
         if body is None:
             setattr(task, attribute, lambda *args, **kwargs: run(*args, **kwargs))
             body = rcf_body.replace(getattr(task, attribute))
-        _prepared[id(task)] = Prepared(body, run, error_to_throw(task, body))
+        clause = rcf_celery_retry.find(body, task) if body and attribute == "run" else None
+        _prepared[id(task)] = Prepared(body, run, clause.error_class if clause else error_to_throw(task, body), clause)
     return _prepared[id(task)]
 
 
@@ -81,15 +93,29 @@ def queue_of(app: App, name: str, options: Mapping[str, object]) -> str:
 def jobs(worker: Any, pool_name: str, queues: set[str]) -> list[Job]:
     if worker.app.conf.task_always_eager:
         refuse("task_always_eager is on, so tasks run in their caller; turn it off, or set worker.env as in production")
-    tasks = [task for name, task in sorted(worker.app.tasks.items()) if not name.startswith("celery.")]
-    return [describe_task(task, worker, pool_name, queues) for task in tasks]
+    tasks = [task for _, task in sorted(worker.app.tasks.items()) if not is_built_in(task)]
+    return [*(describe_task(task, worker, pool_name, queues) for task in tasks), *files_not_imported(tasks)]
+
+
+def files_not_imported(tasks: list[Task]) -> list[Job]:
+    files = [getattr(sys.modules.get(type(task).__module__), "__file__", None) for task in tasks]
+    imported = [file for file in files if file]
+    why = "it defines tasks that the worker has not loaded and would reject; if they are in use, add it to include"
+    return [
+        Job(name=path, hidden={"all": why}, placeholder=True)
+        for path, _ in rcf_project.files_with(rb"(?m)^@(shared_task|\w*(app|celery)\.task)\b")
+        if not any(file.endswith(os.sep + path.removeprefix("src" + os.sep)) for file in imported)
+    ]
 
 
 def describe_task(task: Task, worker: Any, pool_name: str, queues: set[str]) -> Job:
     app, prepared, options = worker.app, prepare(task), options_of(task)
     assert prepared.body
     inputs = list(inspect.signature(prepared.signature_from).parameters)
-    reading = rcf_source.read(prepared.body, inputs, task, hooks_of(task))
+    is_bare = all(map(inspect.ismethod, prepared.body.wrappers))
+    log = logging.getLogger("celery.app.trace")
+    logs_result = is_bare and log.isEnabledFor(logging.INFO) and not rcf_source.may_redact(log)
+    reading = rcf_source.read(prepared.body, inputs, task, hooks_of(task), logs_result)
     wrappers = [getattr(wrapper, "__code__", None) for wrapper in prepared.body.wrappers]
     job = Job(
         name=task.name,
@@ -100,12 +126,10 @@ def describe_task(task: Task, worker: Any, pool_name: str, queues: set[str]) -> 
         firstDelayMs=float(options.get("countdown") or 0) * 1000,
         group=repr([task.acks_late, task.reject_on_worker_lost, task.Request, type(task).__bases__, wrappers]),
     )
-    retries = getattr(task, "retry_kwargs", {}).get("max_retries")
-    retries = task.max_retries if retries is None else retries
-    if retries is None or retries == float("inf"):
-        job["endless"] = True
-    else:
-        job["maxAttempts"] = int(retries) + 1
+    is_called_plainly = is_bare and not own_methods(task, "__call__") and pool_name in POOLS
+    if is_called_plainly and prepared.body.real.__code__.co_flags & RETURNS_AT_ONCE:
+        job["fault"] = job["hidden"]["all"] = "it is a coroutine or a generator, so Celery never runs its body"
+    add_retries(job, task)
     add_time_limit(job, task, worker, pool_name)
     add_redelivery(job, task)
     if why := other_keeper(task):
@@ -113,6 +137,22 @@ def describe_task(task: Task, worker: Any, pool_name: str, queues: set[str]) -> 
     if (queue := queue_of(app, task.name, options)) not in queues:
         job["untaken"] = f"it is routed to the queue {queue}, which no worker command takes"
     return job
+
+
+def add_retries(job: Job, task: Task) -> None:
+    clause = prepare(task).clause
+    if clause:
+        job["hidden"].pop("ownRetry", None)
+    if clause or getattr(task, "autoretry_for", None):
+        job["hidden"].pop("mayRetry", None)  # rcf throws an error that the task says it retries
+    if clause and clause.sets_max_retries:
+        return
+    retries = getattr(task, "retry_kwargs", {}).get("max_retries")
+    retries = task.max_retries if retries is None else retries
+    if retries is None or retries == float("inf"):
+        job["endless"] = True
+    else:
+        job["maxAttempts"] = int(retries) + 1
 
 
 def add_time_limit(job: Job, task: Task, worker: Any, pool_name: str) -> None:

@@ -68,7 +68,10 @@ def watch_sending(module: ModuleType) -> None:
             given = {key: options.get(key) for key in ("queue", "countdown", "time_limit", "soft_time_limit")}
             note("job", name=name, options={key: value for key, value in given.items() if value is not None})
         elif delivery and is_retry(delivery, app, name, options):
-            if delivery.report_retry(delay_of(options)):
+            if expires_before_retry(app.current_task, delay_of(options)):
+                delivery.retried = True
+                delivery.report_end("stranded", advice="raise expires: a retry keeps it, and is dropped once it passes")
+            elif delivery.report_retry(delay_of(options)):
                 # With no delay, the retry would overtake this attempt's hooks and its write to the result backend.
                 options.update(task_id=delivery.run, countdown=None, eta=None)
                 delivery.afterwards.append(lambda: send(app, name, *args, **options))
@@ -80,6 +83,12 @@ def is_retry(delivery: rcf_body.Delivery, app: App, name: str, options: dict[str
     """A task also retries by sending itself again, under a new id, when it fails."""
     is_same_task = app.current_task and name == app.current_task.name
     return options.get("task_id") == delivery.run or bool(is_same_task and delivery.is_failing)
+
+
+def expires_before_retry(task: Task, delay: float) -> bool:
+    """rcf enqueues a task without its `expires`, which would go by rcf's clock."""
+    expires = task and rcf_celery_list.options_of(task).get("expires", task.expires)
+    return isinstance(expires, (int, float)) and not task.request.retries and 0 < expires <= delay
 
 
 def delay_of(options: dict[str, Any]) -> float:
@@ -99,7 +108,7 @@ def watch_deliveries(module: ModuleType) -> None:
 
     @around(module, "build_tracer")
     def _(build: Callable[..., Callable[..., Any]], name: str, task: Task, *args: object, **kwargs: object) -> object:
-        if name.startswith("celery."):
+        if rcf_celery_list.is_built_in(task):
             return build(name, task, *args, **kwargs)
         prepared = rcf_celery_list.prepare(task)
         trace = build(name, task, *args, **kwargs)
@@ -107,9 +116,9 @@ def watch_deliveries(module: ModuleType) -> None:
             return trace
 
         def traced(run: str, *args: object, **kwargs: object) -> object:
-            with rcf_body.delivering(
-                rcf_body.Delivery(run, worker_pid, prepared.body, prepared.error_class)
-            ) as delivery:
+            on_throw = prepared.clause.run if prepared.clause else None
+            delivery = rcf_body.Delivery(run, worker_pid, prepared.body, prepared.error_class, on_throw)
+            with rcf_body.delivering(delivery):
                 problem = None
                 try:
                     result = trace(run, *args, **kwargs)
@@ -183,8 +192,8 @@ def watch_worker(module: ModuleType) -> None:
         kwargs.update(statedb=os.path.join(settings["temp"], f"state-{worker_pid}") if kwargs.get("statedb") else None)
         init(worker, *args, **kwargs)
         worker.app.conf.worker_proc_alive_timeout = 60
-        for name, task in list(worker.app.tasks.items()):
-            if not name.startswith("celery."):
+        for task in list(worker.app.tasks.values()):
+            if not rcf_celery_list.is_built_in(task):
                 rcf_celery_list.prepare(task)
         recover(worker.app)
         signals.worker_ready.connect(lambda sender, **_: start_serving(worker, sender), weak=False)
@@ -197,6 +206,8 @@ def recover(app: App) -> None:
         return
     with app.connection_for_write() as connection:
         channel = connection.default_channel
+        if not channel.client.set(f"rcf:recovered:{settings['recover'][0]}", 1, nx=True):
+            return  # another worker of the same command does it
         unacknowledged = b"".join(channel.client.hvals((channel.global_keyprefix or "") + channel.unacked_key))
         channel.qos.visibility_timeout = 0
         channel.client.delete(channel.unacked_mutex_key)
@@ -268,7 +279,7 @@ def enqueue(app: App, order: Order) -> None:
     args, kwargs = rcf_body.arguments_for(rcf_celery_list.prepare(task).signature_from, order)
     if order["hold"]:
         held_runs.add(order["run"])
-    options = {**rcf_celery_list.options_of(task), "countdown": None, "eta": None}
+    options = {**rcf_celery_list.options_of(task), "countdown": None, "eta": None, "expires": None}
     task.apply_async(args, kwargs, task_id=order["run"], **options)
 
 

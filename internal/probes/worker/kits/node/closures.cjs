@@ -4,33 +4,48 @@ const path = require('node:path');
 const { fileURLToPath } = require('node:url');
 const vm = require('node:vm');
 const { settings } = require('./link.cjs');
+const { keyOf, walk } = require('./syntax.cjs');
 
-/** @typedef {{type: string, start: number, end: number, [key: string]: any}} Node An ESTree node. */
+/** @typedef {import('./syntax.cjs').Node} Node */
 
 const SLOT = Symbol.for('rcf.inspected');
+
+/** @type {WeakMap<Function, unknown>} What `this` is in an arrow function, which the debugger does not show later. */
+const owners = new WeakMap();
+/** @type {{parseExpressionAt(text: string, at: number, options: object): Node} | undefined} */
+let parser;
 
 /** Looks into functions through the debugger, which is on until `close`. */
 class Inspector {
   /** @type {Map<string, string>} */
   #files = new Map();
-  /** @type {Map<Function, Code>} */
+  /** @type {Map<Function, Code[]>} */
   #known = new Map();
   #session = new (require('node:inspector').Session)();
-  /** @type {{parseExpressionAt(text: string, at: number, options: object): Node}} */
-  #parser;
 
   constructor() {
-    // Node has a JavaScript parser for its own use, and a kit can install none.
-    const source = Reflect.get(process, 'binding')('natives')['internal/deps/acorn/acorn/dist/acorn'];
-    this.#parser = vm.compileFunction(`${source}; return exports`, ['exports', 'module'])({}, {});
     this.#session.connect();
-    this.#session.on('Debugger.scriptParsed', ({ params }) => this.#files.set(params.scriptId, params.url));
+    this.#session.on('Debugger.scriptParsed', ({ params }) => this.#files.set(params.scriptId, params.url.startsWith('file:') ? fileURLToPath(params.url) : params.url));
     this.#post('Debugger.enable');
   }
 
   close() {
     this.#session.disconnect();
     Reflect.deleteProperty(globalThis, SLOT);
+  }
+
+  /** The files that the process has loaded. */
+  files() {
+    return [...this.#files.values()];
+  }
+
+  /** Lists what `this` is in each function that is running, innermost first. */
+  receivers() {
+    /** @type {unknown[]} */
+    let found = [];
+    this.#session.once('Debugger.paused', ({ params }) => (found = params.callFrames.map((frame) => this.#local(frame.this))));
+    this.#post('Runtime.evaluate', { expression: 'debugger' });
+    return found;
   }
 
   /**
@@ -64,7 +79,8 @@ class Inspector {
    * @returns {Code}
    */
   open(fn, self) {
-    const known = this.#known.get(fn);
+    self = owners.get(fn) ?? self;
+    const known = this.#known.get(fn)?.find((code) => code.self === self);
     if (known) return known;
     Reflect.set(globalThis, SLOT, fn);
     const { result } = this.#post('Runtime.evaluate', { expression: `globalThis[Symbol.for('rcf.inspected')]` });
@@ -73,31 +89,35 @@ class Inspector {
     const internal = (/** @type {string} */ name) => internals.find((each) => each.name === `[[${name}]]`)?.value;
     if (internal('TargetFunction')) return this.open(this.#local(internal('TargetFunction')), this.#local(internal('BoundThis')));
 
-    const url = this.#files.get(internal('FunctionLocation')?.value.scriptId) ?? '';
-    const file = url.startsWith('file:') ? fileURLToPath(url) : url;
+    const file = this.#files.get(internal('FunctionLocation')?.value.scriptId) ?? '';
     /** @type {{name: string, value?: object}[] | undefined} */
     let variables;
+    /** @type {Map<string, unknown>} */
+    const values = new Map();
     const lookUp = (/** @type {string} */ name) => {
       variables ??= (internal('Scopes') ? this.#properties(internal('Scopes').objectId).result : [])
         .filter((/** @type {any} */ scope) => scope.value?.objectId && scope.value.description !== 'Global')
         .flatMap((/** @type {any} */ scope) => this.#properties(scope.value.objectId).result);
-      return this.#local(variables?.find((variable) => variable.name === name)?.value);
+      if (!values.has(name)) values.set(name, this.#local(variables?.find((variable) => variable.name === name)?.value));
+      return values.get(name);
     };
-    const text = Function.prototype.toString.call(fn);
-    const code = new Code(text, this.#parse(text), file, lookUp, self);
-    this.#known.set(fn, code);
+    const code = new Code(this.#parse(Function.prototype.toString.call(fn)), file, lookUp, self);
+    this.#known.set(fn, [...(this.#known.get(fn) ?? []), code]);
     return code;
   }
 
   /** @param {string} text */
   #parse(text) {
+    // Node has a JavaScript parser for its own use, and a kit can install none.
+    const source = () => Reflect.get(process, 'binding')('natives')['internal/deps/acorn/acorn/dist/acorn'];
+    parser ??= vm.compileFunction(`${source()}; return exports`, ['exports', 'module'])({}, {});
     const options = { ecmaVersion: 'latest', allowImportExportEverywhere: true, allowSuperOutsideMethod: true, checkPrivateFields: false };
     // The text of a method is not an expression by itself.
     for (const form of [text, `({${text}})`]) {
       try {
-        const tree = this.#parser.parseExpressionAt(form, 0, options);
-        const found = tree.type === 'ObjectExpression' ? tree.properties[0].value : tree;
-        if (found.type.includes('Function')) return found;
+        const tree = parser?.parseExpressionAt(form, 0, options);
+        const found = tree?.type === 'ObjectExpression' ? tree.properties[0].value : tree;
+        if (/Function|Class/.test(found.type)) return found;
       } catch {
         continue;
       }
@@ -109,14 +129,15 @@ class Inspector {
 /** A function's source, with what its names refer to. */
 class Code {
   /**
-   * @param {string} text
    * @param {Node | undefined} tree
    * @param {string} file
    * @param {(name: string) => unknown} lookUp
    * @param {unknown} self
    */
-  constructor(text, tree, file, lookUp, self) {
-    this.text = text;
+  constructor(tree, file, lookUp, self) {
+    /** @type {Map<string, Node>} What its own constants are set to. */
+    this.constants = new Map([...walk(tree)].flatMap((node) => (node.kind === 'const' ? node.declarations : []))
+      .filter(({ id, init }) => id.name && init).map(({ id, init }) => [id.name, init]));
     this.tree = tree;
     this.lookUp = lookUp;
     this.self = self;
@@ -133,8 +154,10 @@ class Code {
     switch (node.type) {
       case 'Literal':
         return [node.value];
-      case 'Identifier':
-        return [this.lookUp(node.name)].filter((value) => value !== undefined);
+      case 'Identifier': {
+        const init = this.constants.get(node.name);
+        return init && init.end <= node.start ? this.resolve(init) : [this.lookUp(node.name)].filter((value) => value !== undefined);
+      }
       case 'ThisExpression':
         return this.self ? [this.self] : [];
       case 'ChainExpression':
@@ -146,21 +169,13 @@ class Code {
       case 'MemberExpression':
         return this.resolve(node.object).flatMap((holder) => membersOf(holder, keyOf(node)));
       case 'CallExpression':
+        // A child logger prints as its parent does.
+        if (keyOf(node.callee) === 'child') return this.resolve(node.callee.object);
         return keyOf(node.callee) === 'get' ? this.resolve(node.callee.object).flatMap((holder) => membersOf(holder)) : [];
       default:
         return [];
     }
   }
-}
-
-/**
- * Returns the name of the property that a node reads, unless that is worked out at run time.
- * @param {Node} node
- * @returns {string | undefined}
- */
-function keyOf(node) {
-  const key = node.property ?? node.key;
-  return key && (node.computed ? key.value : (key.name ?? key.value));
 }
 
 /**
@@ -182,15 +197,18 @@ function membersOf(holder, key) {
 }
 
 /**
- * Yields a tree's nodes, each after its children.
- * @param {Node | undefined} node
- * @param {(node: Node) => boolean} [skips]
- * @returns {Generator<Node>}
+ * Remembers what `this` is in an arrow function that the app has just handed over.
+ * @param {Function} fn
+ * @param {object} taker what it was handed to, which a subclass's constructor cannot yet call `this`
  */
-function* walk(node, skips) {
-  if (typeof node?.type !== 'string' || skips?.(node)) return;
-  for (const child of Object.values(node).flat()) yield* walk(child, skips);
-  yield node;
+function noteOwner(fn, taker) {
+  const text = Function.prototype.toString.call(fn);
+  const used = [...text.matchAll(/\bthis\.(\w+)/g)].map(([, key]) => key);
+  if (used.length === 0 || !/^(async\b)?\s*(\w+|\([^)]*\))\s*=>/.test(text)) return;
+  const inspector = new Inspector();
+  const fits = (/** @type {unknown} */ owner) => Object(owner) === owner && used.every((key) => key in Object(owner));
+  owners.set(fn, [...inspector.receivers().filter((owner) => owner !== taker && owner !== inspector), taker].find(fits));
+  inspector.close();
 }
 
-module.exports = { Code, Inspector, keyOf, membersOf, walk };
+module.exports = { Code, Inspector, membersOf, noteOwner };

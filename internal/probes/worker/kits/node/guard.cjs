@@ -7,6 +7,7 @@ const { syncBuiltinESMExports } = require('node:module');
 const net = require('node:net');
 const path = require('node:path');
 const { inspect } = require('node:util');
+const threads = require('node:worker_threads');
 const { around, note, refuse, settings, settingsPath, whenLoaded } = require('./link.cjs');
 const { watching } = require('./timers.cjs');
 
@@ -106,6 +107,14 @@ for (const name of ['spawnSync', 'execFileSync', 'execSync']) {
     return run(program, ...rest.filter(Array.isArray), { ...options, env: withKit(options.env ?? process.env) });
   });
 }
+
+// A thread that is given its own variables or flags takes NODE_OPTIONS from those variables.
+Reflect.set(threads, 'Worker', new Proxy(threads.Worker, {
+  construct(Thread, [file, options = {}], subclass) {
+    const env = options.env === threads.SHARE_ENV ? options.env : withKit(options.env ?? process.env);
+    return Reflect.construct(Thread, [file, { ...options, env }], subclass);
+  },
+}));
 
 if (!settings.isolated) {
   around(process, 'dlopen', (open, _self, module, file, ...rest) => {

@@ -8,12 +8,12 @@ const net = require('node:net');
  * @typedef {{sample?: unknown, options?: Record<string, unknown>}} JobSettings
  * @typedef {{kit: string, root: string, socket: string, broker: string, notes: string, logs: string, temp: string,
  *   inject: string, hostZone: string, loadOnly: boolean, producer: boolean, isolated: boolean, allow: string[],
- *   jobs: Record<string, JobSettings>, recover: string[], slots: number}} Settings
+ *   jobs: Record<string, JobSettings>, commands: string[], recover: string[], slots: number}} Settings
  * @typedef {{do: string, run: string, job: string, secret: string, number: number, useSample: boolean, hold: boolean}} Order
  * @typedef {{name: string, untaken?: string, unhandled?: string, group?: string, takesInput: boolean, maxAttempts?: number, endless?: boolean,
  *   redeliveryMs?: number, heldWhileRunning?: boolean, logsInput?: string, hidden: Record<string, string>}} Job
  * @typedef {{name: string, job: string, zone?: string, anyZone?: boolean, ifUnlisted?: string, fault?: string,
- *   hidden?: string}} Schedule
+ *   hidden?: string, placeholder?: boolean}} Schedule
  */
 
 const settingsPath = String(process.env.RCF_KIT);
@@ -82,6 +82,11 @@ function describe(error) {
   return String(error).slice(0, 300);
 }
 
+/** Returns the stack's line for the nearest code outside the kit. */
+function caller() {
+  return new Error().stack?.split('\n').slice(1).find((line) => !line.includes(__dirname)) ?? '';
+}
+
 /**
  * Says that the worker is ready, then carries out rcf's orders.
  * @param {Record<string, (order: Order) => unknown>} handlers
@@ -141,5 +146,5 @@ around(Module.prototype, 'load', (load, module, /** @type {string} */ file) => {
 });
 
 module.exports = {
-  around, ask, describe, dial, note, refuse, serve, settings, settingsPath, tell, whenLoaded, lastLoad: () => lastLoad,
+  around, ask, caller, describe, dial, note, refuse, serve, settings, settingsPath, tell, whenLoaded, lastLoad: () => lastLoad,
 };

@@ -1,23 +1,22 @@
 // Reads a handler's source for what replacing it hides. Finding nothing here proves nothing.
 'use strict';
-const { keyOf, membersOf, walk } = require('./closures.cjs');
+const { isBuiltin } = require('node:module');
+const { membersOf } = require('./closures.cjs');
+const { choicesIn, merge } = require('./dispatch.cjs');
+const { mayHaveLimit } = require('./limits.cjs');
+const { LABEL } = require('./standin.cjs');
+const { LEVELS, isAwait, isCall, keyOf, nameOf, walk, workIn } = require('./syntax.cjs');
 
 /**
- * @typedef {import('./closures.cjs').Node} Node
+ * @typedef {import('./syntax.cjs').Node} Node
+ * @typedef {import('./dispatch.cjs').Dispatch} Dispatch
  * @typedef {InstanceType<typeof import('./closures.cjs').Code>} Code
  * @typedef {InstanceType<typeof import('./closures.cjs').Inspector>} Inspector
- * @typedef {'job' | 'data' | 'name' | undefined} Taint What a value is: the job, its input or part of it, or its name.
+ * @typedef {'job' | 'data' | 'label' | 'name' | undefined} Taint What a value is: the job, its input or part of it, an id or type in that, or its name.
  */
 
 const MAX_FUNCTIONS = 300;
-const IDENTIFIER = /(^|_)(id|uuid)s?$|Ids?$/;
-const LEVELS = /^(log|info|warn|error|fatal|dir|table)$/;
-const KEEPS_ITS_ARGUMENT = /^(stringify|String|inspect|format)$/;
-
-/** @type {(node: Node) => string} */
-const nameOf = (node) => (node.type === 'SequenceExpression' ? nameOf(node.expressions.at(-1)) : (node.name ?? keyOf(node) ?? ''));
-/** @param {Node} node */
-const isCall = (node) => node.type === 'CallExpression' || node.type === 'NewExpression';
+const KEEPS_ITS_ARGUMENT = /^(stringify|String|inspect|format|parse)$/;
 
 /** A handler, with the app's own functions that it may call. */
 class Handler {
@@ -26,8 +25,9 @@ class Handler {
   /** Whether it calls code that cannot be found. */
   isOpaque = false;
   logsInput = '';
-  /** @type {{names: Set<unknown>, isStrict: boolean} | undefined} The job names that it tells apart. */
-  dispatch;
+  /** @type {Dispatch[]} */
+  #choices = [];
+  #choosesByInput = false;
   /** @type {Set<string>} */
   #traced = new Set();
   /** @type {Set<Code>} */
@@ -44,7 +44,7 @@ class Handler {
     const root = inspector.open(fn);
     this.reached.push(root);
     for (const code of this.reached) this.#follow(code, code === root);
-    this.#trace(root, ['job']);
+    this.#trace(root, ['job'], true);
   }
 
   /**
@@ -52,8 +52,9 @@ class Handler {
    * @param {Node} node
    */
   #functions(code, node) {
-    const self = node.type === 'MemberExpression' ? code.resolve(node.object)[0] : undefined;
-    return code.resolve(node).flatMap((value) => (typeof value === 'function' ? [this.inspector.open(value, self)] : []));
+    const callee = node.type === 'MemberExpression' && /^(call|apply)$/.test(keyOf(node) ?? '') ? node.object : node;
+    const self = callee.type === 'MemberExpression' ? code.resolve(callee.object)[0] : undefined;
+    return code.resolve(callee).flatMap((value) => (typeof value === 'function' ? [this.inspector.open(value, self)] : []));
   }
 
   /**
@@ -63,14 +64,14 @@ class Handler {
   #follow(code, isRoot) {
     this.isOpaque ||= !code.tree && isRoot;
     for (const node of walk(code.tree)) {
-      this.isOpaque ||= node.type === 'ImportExpression' || (node.type === 'ThisExpression' && !code.self);
-      this.isOpaque ||= isCall(node) && (nameOf(node.callee) === 'require' || node.callee.property?.type === 'PrivateIdentifier');
+      this.isOpaque ||= loadsCode(node) || (node.object?.type === 'ThisExpression' && !code.self);
+      this.isOpaque ||= isCall(node) && node.callee.property?.type === 'PrivateIdentifier';
       if (!['Identifier', 'MemberExpression', 'CallExpression'].includes(node.type)) continue;
       // A table of handlers may hold objects, each with a function.
       const entries = node.computed || isCall(node) ? code.resolve(node).flatMap((entry) => membersOf(entry)) : [];
       const held = entries.flatMap((value) => (typeof value === 'function' ? [this.inspector.open(value)] : []));
       for (const callee of [...this.#functions(code, node), ...held]) {
-        if (!callee.isApps || this.reached.includes(callee)) continue;
+        if (!callee.isApps || callee.tree?.type === 'ClassExpression' || this.reached.includes(callee)) continue;
         if (this.reached.length < MAX_FUNCTIONS) this.reached.push(callee);
         else this.isOpaque = true;
       }
@@ -82,16 +83,20 @@ class Handler {
     return this.reached.some((code) => [...walk(code.tree)].some((node) => holds(node, code)));
   }
 
-  /** Whether it sets a timer that is more than a pause. */
   hasTimer() {
-    return this.#has((node, code) => {
-      if (node.type === 'Identifier' || node.type === 'MemberExpression') return code.resolve(node).some(hasTimeoutSetting);
-      if (node.type === 'Property') return /timeout|deadline/i.test(keyOf(node) ?? '');
-      if (!isCall(node)) return false;
-      const name = nameOf(node.callee);
-      if (name === 'setTimeout') return /Function/.test(node.arguments[0]?.type) ? !isPause(node.arguments[0]) : /^rej|abort/.test(node.arguments[0]?.name);
-      return /timeout|deadline|^race$|^cancelJob$/i.test(name) && name !== 'clearTimeout';
-    });
+    return mayHaveLimit(this.inspector, this.reached);
+  }
+
+  waits() {
+    return this.#has(isAwait);
+  }
+
+  /**
+   * The job names that it tells apart, unless it treats all jobs alike.
+   * @returns {Dispatch | undefined}
+   */
+  dispatch() {
+    return merge(this.#choices) ?? (this.isOpaque || this.#choosesByInput ? { names: [], isStrict: false } : undefined);
   }
 
   hasOwnRetry() {
@@ -105,7 +110,22 @@ class Handler {
 
   /** Whether it, or an async function that it hands the job to, keeps every error from being retried. */
   swallowsErrors() {
-    return [...this.#givenTheJob].some((code) => (code === this.reached[0] || code.tree?.async) && swallowsErrors(code.tree));
+    return [...this.#givenTheJob].some((code) => (code === this.reached[0] || [...walk(code.tree)].some(isAwait)) && this.#swallows(code, []));
+  }
+
+  /**
+   * Whether all of a function's work is in a try whose catch hides the error, or in such functions.
+   * @param {Code} code
+   * @param {Code[]} callers
+   * @returns {boolean}
+   */
+  #swallows(code, callers) {
+    const outside = workIn(code.tree, hidesErrors);
+    if (outside.length === 0) return [...walk(code.tree)].some(hidesErrors);
+    return callers.length < 4 && outside.every((node) => {
+      const callees = isCall(node) ? this.#functions(code, node.callee) : [];
+      return callees.length > 0 && callees.every((callee) => callee.isApps && this.#swallows(callee, [...callers, code]));
+    });
   }
 
   /** Whether it calls anything but a logger. */
@@ -118,22 +138,23 @@ class Handler {
    * Follows the job through a function, to see whether its input is logged and how its name is used.
    * @param {Code} code
    * @param {Taint[]} passed
+   * @param {boolean} isSole whether the function is all that its callers do
    */
-  #trace(code, passed) {
+  #trace(code, passed, isSole) {
     const key = `${this.reached.indexOf(code)} ${passed}`;
     if (!code.tree || !this.reached.includes(code) || this.#traced.has(key)) return;
     this.#traced.add(key);
     this.#givenTheJob.add(code);
     /** @type {Map<string, Taint>} */
     const taints = new Map();
-    /** @type {Map<string, Code[]>} */
-    const aliases = new Map();
     code.tree.params.forEach((/** @type {Node} */ parameter, /** @type {number} */ at) => bind(parameter, passed[at], taints));
     const isForDebugging = (/** @type {Node} */ node) => node.type === 'IfStatement' && [...walk(node.test)].some((part) => /debug|verbose|dev|node_env/i.test(part.name ?? ''));
-    for (const node of walk(code.tree.body, isForDebugging)) {
+    const nodes = [...walk(code.tree.body, isForDebugging)];
+    const loops = new Map(nodes.filter((node) => node.type === 'ForOfStatement').map(({ left, right }) => [right, left.declarations?.[0].id ?? left]));
+    for (const node of nodes) {
+      if (loops.has(node)) bind(loops.get(node), taintOf(node, taints), taints);
       if (node.type === 'VariableDeclarator' && node.init) {
         bind(node.id, taintOf(node.init, taints), taints);
-        aliases.set(node.id.name, this.#functions(code, node.init));
       } else if (node.type === 'AssignmentExpression') {
         bind(node.left, taintOf(node.right, taints), taints);
       } else if (isCall(node)) {
@@ -143,10 +164,14 @@ class Handler {
         if (shownAt >= 0 && this.#prints(code, node.callee, shownAt === 0 && node.arguments[0].type !== 'ObjectExpression')) {
           this.logsInput ||= `${code.place} passes the job's data to ${nameOf(node.callee.object)}.${nameOf(node.callee)}`;
         }
-        if (args.some(Boolean)) for (const callee of aliases.get(node.callee.name) ?? this.#functions(code, node.callee)) this.#trace(callee, args);
+        if (!args.some(Boolean)) continue;
+        for (const callee of this.#functions(code, node.callee)) {
+          this.#trace(callee, args.slice(keyOf(node.callee) === 'call' ? 1 : 0), isSole && workIn(code.tree).length <= 1);
+        }
       }
-      this.#noteDispatch(code, node, (part) => taintOf(part, taints) === 'name');
     }
+    this.#choices.push(...choicesIn(code, (node) => taintOf(node, taints) === 'name', isSole));
+    this.#choosesByInput ||= choicesIn(code, (node) => taintOf(node, taints) === 'label', isSole).some(({ isStrict }) => isStrict);
   }
 
   /**
@@ -160,66 +185,30 @@ class Handler {
     if (holder === 'console') return LEVELS.test(method) || method === 'debug';
     if (holder === 'stdout' || holder === 'stderr') return method === 'write';
     const logger = Object(code.resolve(callee.object)[0]);
-    // pino, which has levelVal, prints every field. winston's format may drop them.
-    return LEVELS.test(method) && !this.mayRedact && (isMessage || 'levelVal' in logger) && Boolean(logger.isLevelEnabled?.(method));
-  }
-
-  /**
-   * @param {Code} code
-   * @param {Node} node
-   * @param {(node: Node) => boolean} isName
-   */
-  #noteDispatch(code, node, isName) {
-    const note = (/** @type {unknown[]} */ names, /** @type {boolean} */ isStrict) => {
-      const isKnown = names.length > 0 && !names.includes(undefined);
-      this.dispatch = { names: new Set([...(this.dispatch?.names ?? []), ...names]), isStrict: isKnown && isStrict && this.dispatch?.isStrict !== false };
-    };
-    const throws = (/** @type {Node[]} */ statements) => statements.some((statement) => [...walk(statement)].some((part) => part.type === 'ThrowStatement'));
-    const table = node.type === 'MemberExpression' && node.computed && isName(node.property) ? node.object
-      : isCall(node) && keyOf(node.callee) === 'get' && node.arguments[0] && isName(node.arguments[0]) && node.callee.object;
-    if (node.type === 'SwitchStatement' && isName(node.discriminant)) {
-      /** @type {Node[]} */
-      const cases = node.cases;
-      const fallback = cases.find((each) => !each.test);
-      note(cases.filter((each) => each.test).map((each) => code.resolve(each.test)[0]), !fallback || throws(fallback.consequent));
-    } else if (node.type === 'BinaryExpression' && /^[!=]==?$/.test(node.operator) && (isName(node.left) || isName(node.right))) {
-      note([code.resolve(isName(node.left) ? node.right : node.left)[0]], code.tree?.body.body?.at(-1)?.type === 'ThrowStatement');
-    } else if (table) {
-      const holdsHandlers = code.resolve(node).some((entry) => [entry, ...membersOf(entry)].some((value) => typeof value === 'function'));
-      const [holder] = code.resolve(table);
-      const hasFallback = [...walk(code.tree)].some((part) => part.type === 'LogicalExpression' && part.left === node);
-      if (holdsHandlers || !holder) note(holder instanceof Map ? [...holder.keys()] : Object.keys(Object(holder)), !hasFallback);
-    }
+    if (method === 'child') return 'levelVal' in logger && !this.mayRedact && Boolean(logger.isLevelEnabled?.('info'));
+    // pino, which has levelVal, prints every field, and so does the localInstance of NestJS's Logger. winston's format may drop them.
+    const printsFields = 'levelVal' in logger || 'localInstance' in logger;
+    return LEVELS.test(method) && !this.mayRedact && (isMessage || printsFields) && Boolean((logger.localInstance ?? logger).isLevelEnabled?.(method));
   }
 }
 
-/**
- * Whether all of a function's work is inside a try whose catch throws nothing that BullMQ retries.
- * @param {Node | undefined} tree
- */
-function swallowsErrors(tree) {
-  const isFinal = (/** @type {Node} */ node) => node.type === 'ThrowStatement' && isCall(node.argument) && nameOf(node.argument.callee) === 'UnrecoverableError';
-  const hides = (/** @type {Node} */ node) => {
-    const handler = node.type === 'TryStatement' ? node.handler : isCall(node) && keyOf(node.callee) === 'catch' && node.arguments[0];
-    return Boolean(handler) && ![...walk(handler, isFinal)].some((part) => part.type === 'ThrowStatement' || /reject|throw/i.test(part.name ?? ''));
-  };
-  const outside = [...walk(tree?.body, (node) => hides(node) || (node.type === 'AwaitExpression' && hides(node.argument)))];
-  return [...walk(tree)].some(hides) && !outside.some((node) => node.type === 'AwaitExpression');
+/** Whether a node imports a module that is not one of Node's own. @param {Node} node */
+function loadsCode(node) {
+  const name = node.type === 'ImportExpression' ? node.source : isCall(node) && nameOf(node.callee) === 'require' && node.arguments[0];
+  return Boolean(name) && !isBuiltin(String(name.value));
 }
 
 /**
- * Whether a value is a client that was made with a time limit, or the options for one.
- * @param {unknown} value
+ * Whether a node catches errors, and throws nothing that BullMQ retries.
+ * @param {Node} node
  */
-function hasTimeoutSetting(value) {
-  const holders = [value, ...['defaults', 'options', 'config', '_api'].flatMap((key) => membersOf(value, key))];
-  const keys = ['timeout', 'timeoutMs', 'requestTimeout', 'socketTimeout', 'query_timeout', 'statement_timeout'];
-  return holders.some((holder) => keys.flatMap((key) => membersOf(holder, key)).some((limit) => typeof limit === 'number' && limit > 0));
-}
-
-/** @param {Node} callback */
-function isPause(callback) {
-  return [...walk(callback.body)].filter(isCall).every((call) => /^(res|resolve|r|done|ok)$/.test(nameOf(call.callee)));
+function hidesErrors(node) {
+  const handler = node.type === 'TryStatement' ? node.handler : isCall(node) && keyOf(node.callee) === 'catch' && node.arguments[0];
+  if (!handler) return false;
+  const isFinal = (/** @type {Node} */ part) => part.type === 'ThrowStatement' && isCall(part.argument) && nameOf(part.argument.callee) === 'UnrecoverableError';
+  const parts = [...walk(handler, isFinal)];
+  const discards = [...walk(handler, (part) => part.type === 'IfStatement')].some((part) => part.name === 'discard');
+  return discards || !parts.some((part) => part.type === 'ThrowStatement' || /reject|throw/i.test(part.name ?? ''));
 }
 
 /**
@@ -229,7 +218,8 @@ function isPause(callback) {
  */
 function taintOfMember(holder, key) {
   if (holder === 'job') return key === 'data' || key === 'name' ? key : undefined;
-  return holder === 'data' && key !== 'length' && !IDENTIFIER.test(key ?? '') ? 'data' : undefined;
+  if (holder !== 'data' || key === 'length') return undefined;
+  return LABEL.test(key ?? '') ? 'label' : 'data';
 }
 
 /**

@@ -3,23 +3,26 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const net = require('node:net');
 const timers = require('node:timers');
-const { around } = require('./link.cjs');
+const { around, caller } = require('./link.cjs');
 
 const realSetTimeout = setTimeout;
+const STEP_MS = 20;
+// A database client gives up on connecting, and then waits for an answer for ever.
+const LIMITS_CONNECTING = /node_modules\/(pg|pg-pool|postgres|mysql2?|mongodb|tarn|sequelize-pool)\//;
 
 /** What one attempt, or one signal handler, has done. */
 class Watch {
   /** Whether its connections hang. Otherwise they are refused. */
   hangs = false;
   connections = 0;
-  /** @type {{ms: number, fire: () => void}[]} */
+  /** @type {{ms: number, fire: () => void, isForConnecting?: boolean}[]} */
   timers = [];
 
-  /** Fires the timer that is due first, and returns its delay. */
+  /** Fires the timer that is due first, and returns it. One that may only limit connecting comes last. */
   fireNext() {
-    const next = this.timers.sort((a, b) => a.ms - b.ms).shift();
+    const next = this.timers.sort((a, b) => Number(Boolean(a.isForConnecting)) - Number(Boolean(b.isForConnecting)) || a.ms - b.ms).shift();
     next?.fire();
-    return next?.ms;
+    return next;
   }
 }
 
@@ -31,11 +34,29 @@ function sleep(ms) {
   return new Promise((resolve) => realSetTimeout(resolve, ms));
 }
 
-/** Node's own timers, such as fetch's, are not the app's time limit. */
-function watchOfCaller() {
-  const watch = watching.getStore();
-  const caller = watch && new Error().stack?.split('\n').slice(1).find((line) => !line.includes(__dirname));
-  return caller?.includes('node:internal') ? undefined : watch;
+/**
+ * Lets a real body wait on a connection that never answers, then fires its timers until one ends it.
+ * @param {() => unknown} body
+ * @returns {Promise<{limitMs?: number, error?: string}>} nothing if it still hangs; `error` if this shows nothing
+ */
+async function watchHang(body) {
+  const watch = Object.assign(new Watch(), { hangs: true });
+  let state = '';
+  watching.run(watch, async () => body()).then(() => (state = 'returned'), () => (state = 'threw'));
+  const waitFor = async (/** @type {number} */ ms, done = () => false) => {
+    for (let waited = 0; waited < ms && !state && !done(); waited += STEP_MS) await sleep(STEP_MS);
+  };
+  await waitFor(3000, () => watch.connections > 0);
+  await waitFor(100);
+  let last;
+  for (let fired = 0; !state && fired < 50 && watch.timers.length > 0; fired++) {
+    last = watch.fireNext();
+    await waitFor(200);
+  }
+  await waitFor(1000);
+  if (state && last?.isForConnecting) return { error: 'with its sample its database client gives up on connecting, which does not show that a query has a limit' };
+  if (last?.ms && (state === 'threw' || (state && watch.connections > 0))) return { limitMs: last.ms };
+  return !state && watch.connections > 0 ? {} : { error: 'with its sample it never waits on the network, so it could not be made to hang' };
 }
 
 for (const owner of [globalThis, timers]) {
@@ -46,7 +67,10 @@ for (const owner of [globalThis, timers]) {
       clearTimeout(timer);
       realSetTimeout(callback, 0, ...args);
     };
-    watchOfCaller()?.timers.push({ ms: Number(ms) || 0, fire });
+    const watch = watching.getStore();
+    const from = watch ? caller() : '';
+    // Node's own timers, such as fetch's, are not the app's time limit.
+    if (!from.includes('node:internal')) watch?.timers.push({ ms: Number(ms) || 0, fire, isForConnecting: LIMITS_CONNECTING.test(from) });
     return timer;
   });
 }
@@ -65,4 +89,4 @@ around(net.Socket.prototype, 'setTimeout', (set, socket, ms, ...rest) => {
   return set(ms, ...rest);
 });
 
-module.exports = { Watch, sleep, watching };
+module.exports = { STEP_MS, Watch, sleep, watchHang, watching };

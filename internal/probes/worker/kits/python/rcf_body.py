@@ -6,6 +6,7 @@ import builtins
 import functools
 import inspect
 import random
+import re
 import signal
 import sys
 import threading
@@ -20,6 +21,7 @@ from rcf_link import Order, around, ask, describe, is_app_file, next_reply, sett
 
 FAILURE = "rcf made this attempt fail"
 A_YEAR = 365 * 24 * 3600
+IDENTIFIER = re.compile(r"(^|_)(id|pk|uuid)s?$|Ids?$")
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Delivery:
     worker_pid: int
     body: Body | None
     error_class: type[BaseException] = ConnectionError
+    # It stands for an except clause of the body.
+    on_throw: Callable[[BaseException], None] | None = None
     is_real: bool = False
     failed: bool = False
     retried: bool = False
@@ -63,7 +67,9 @@ class Delivery:
         return reply["do"] != "drop"
 
     def report_end(self, outcome: str, **fields: object) -> None:
-        if self.denials and not self.is_real and self.raised and self.escaped not in (None, self.raised):
+        # A decorator may look for details, such as a response, that rcf's error lacks.
+        is_upset = self.denials or isinstance(self.escaped, (AttributeError, TypeError, LookupError))
+        if is_upset and not self.is_real and self.raised and self.escaped not in (None, self.raised):
             outcome = "disturbed"  # in production the body's own error would have come out
         tell("ended", run=self.run, outcome=outcome, denials=self.denials, **{"error": self.error, **fields})
 
@@ -177,6 +183,8 @@ def attempting(body: Body) -> Iterator[bool]:
         yield delivery.is_real
     except BaseException as error:
         delivery.failed, delivery.raised, delivery.error = True, error, describe(error)
+        if action == "throw" and delivery.on_throw:
+            delivery.on_throw(error)
         raise
 
 
@@ -212,6 +220,7 @@ def make_error(kind: type[BaseException]) -> BaseException:
     except Exception:
         # Its constructor wants other arguments.
         plain = {name: getattr(Exception, name) for name in ("__init__", "__str__", "__repr__", "__reduce__")}
+        plain["__getattr__"] = Exception.__getattribute__
         subclass: type[BaseException] = type(kind.__name__, (kind,), {**plain, "__module__": kind.__module__})
         return subclass(FAILURE)
 
@@ -223,16 +232,25 @@ def arguments_for(function: Callable[..., object], order: Order) -> tuple[list[o
         return ([], sample) if isinstance(sample, dict) else (sample if isinstance(sample, list) else [sample], {})
     args: list[object] = []
     kwargs: dict[str, object] = {}
-    for parameter in inspect.signature(function).parameters.values():
+    parameters = inspect.signature(function).parameters
+    # A hook may log an id. It is traced only where nothing else would show that the whole input is printed.
+    has_more = not all(map(IDENTIFIER.search, parameters))
+    untraced: Order = {**order, "secret": order["secret"][::-1], "number": order["number"] % 1_000_000}
+    for name, parameter in parameters.items():
+        kind = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
+        value = secret_for(kind, untraced if has_more and IDENTIFIER.search(name) else order)
         if parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD):
-            kwargs[parameter.name] = secret_for(parameter, order)
+            kwargs[name] = value
         else:
-            args.append(secret_for(parameter, order))
+            args.append(value)
     return args, kwargs
 
 
-def secret_for(parameter: inspect.Parameter, order: Order) -> object:
-    kind = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
+def secret_for(kind: object, order: Order) -> object:
+    if isinstance(kind, type) and hasattr(kind, "model_fields"):  # a pydantic model
+        required = {name: each for name, each in kind.model_fields.items() if each.is_required()}
+        if required:
+            return {each.alias or name: secret_for(each.annotation, order) for name, each in required.items()}
     name = (kind.__name__ if type(kind) is type else str(kind)).lower().replace("typing.", "")
     if name.startswith(("int", "float")):
         return order["number"]

@@ -54,6 +54,8 @@ class Order(TypedDict):
 class Job(TypedDict, total=False):
     name: str
     untaken: str
+    fault: str
+    placeholder: bool
     group: str
     takesInput: bool
     maxAttempts: int

@@ -17,14 +17,13 @@ from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Union
 
-from rcf_body import Body, closure_of, inner_function
+from rcf_body import IDENTIFIER, Body, closure_of, inner_function
 from rcf_link import is_app_file, settings
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 LEVELS = {"debug": 10, "info": 20, "warning": 30, "warn": 30, "error": 40, "exception": 40, "critical": 50}
 RETRY = re.compile(r"(?i)retry|retrying|backoff|Reject$")
 TIMER = re.compile(r"(?i)^(alarm|setitimer|wait_for|fail_after|move_on_after|Timer)$|time_?(out|limit)(_at)?$|deadline")
-IDENTIFIER = re.compile(r"(^|_)(id|pk|uuid)s?$|Ids?$")
 MUTATORS = {"update", "setdefault", "pop"}
 PRINTS_ITS_ARGUMENT = {"str", "repr", "format", "dumps", "pformat", "join", "dict", "list", "vars", "b64encode"}
 
@@ -110,21 +109,24 @@ def innermost_file(function: FunctionType) -> str:
     return str(getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", "<"))
 
 
-def find_retry(sources: list[Source]) -> str:
-    """Returns the place of the first thing that looks like a retry, or ""."""
+def inside(source: Source) -> list[Source]:
+    """Returns a body with its helpers. Its own decorators stay in place, so what they do is observed."""
+    return [source.without_decorators(), *with_helpers([source.function], source.owner)[1:]]
+
+
+def retries_in(sources: list[Source]) -> Iterator[ast.AST]:
+    """Yields each thing that looks like a retry."""
     for source in sources:
-        if any(RETRY.search(ast.unparse(decorator).split("(")[0]) for decorator in source.tree.decorator_list):
-            return source.place(source.tree)
-        for node in source.nodes():
-            if isinstance(node, ast.Call) and RETRY.search(last_name(node.func)):
-                return source.place(node)
-            if isinstance(node, ast.Call) and source.owner and hands_on_self(source, node):
-                return source.place(node)
-            if isinstance(node, ast.ExceptHandler) and calls_any(node, "apply_async", "delay", "enqueue_in", "enqueue"):
-                return source.place(node)
-            if isinstance(node, (ast.For, ast.While)) and repeats_until_success(node):
-                return source.place(node)
-    return ""
+        yield from (each for each in source.tree.decorator_list if RETRY.search(ast.unparse(each).split("(")[0]))
+        yield from (node for node in source.nodes() if is_retry(source, node))
+
+
+def is_retry(source: Source, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return bool(RETRY.search(last_name(node.func)) or source.owner and hands_on_self(source, node))
+    if isinstance(node, ast.ExceptHandler):
+        return calls_any(node, "apply_async", "delay", "enqueue_in", "enqueue")
+    return isinstance(node, (ast.For, ast.While)) and repeats_until_success(node)
 
 
 def hands_on_self(source: Source, call: ast.Call) -> bool:
@@ -147,10 +149,18 @@ def retried_classes(sources: list[Source]) -> list[type[BaseException]]:
     classes = []
     for source in sources:
         for node in source.nodes():
-            if isinstance(node, ast.ExceptHandler) and node.type and calls_any(node, "retry", "sleep"):
-                for name in node.type.elts if isinstance(node.type, ast.Tuple) else [node.type]:
-                    value = source.resolve(name)
-                    classes += list(value) if isinstance(value, tuple) else [value]
+            if isinstance(node, ast.ExceptHandler) and calls_any(node, "retry", "sleep"):
+                classes += caught_by(source, node)
+    return classes
+
+
+def caught_by(source: Source, handler: ast.ExceptHandler) -> list[type[BaseException]]:
+    if handler.type is None:
+        return [BaseException]
+    classes: list[object] = []
+    for name in handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]:
+        value = source.resolve(name)
+        classes += value if isinstance(value, tuple) else [value]
     return [kind for kind in classes if isinstance(kind, type) and issubclass(kind, BaseException)]
 
 
@@ -212,13 +222,18 @@ def does_work(tree: ast.AST) -> bool:
     return any(isinstance(node, ast.Call) and last_name(node.func) not in harmless for node in ast.walk(tree))
 
 
-def find_logged_input(source: Source, inputs: set[str], depth: int = 0) -> str:
+def find_logged_input(source: Source, inputs: set[str], depth: int = 0, logs_result: bool = False) -> str:
     """Says where a function certainly logs its input, or returns "". Ids do not count."""
     inputs = {name for name in inputs if not IDENTIFIER.search(name)}
+    nested = [node for node in source.nodes() if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))]
+    inner = {part for function in nested for part in ast.walk(function)}
     for node in in_order(source.tree.body):
         if isinstance(node, ast.Assign):
             names = {part.id for target in node.targets for part in ast.walk(target) if isinstance(part, ast.Name)}
             inputs = inputs | names if shown_input(node.value, inputs) else inputs - names
+        elif isinstance(node, ast.Return) and node.value and logs_result and node not in inner:
+            if returned := shown_input(node.value, inputs):
+                return f"{source.place(node)} returns {returned}, and the worker logs each result"
         elif isinstance(node, ast.Call):
             shown = [name for value in printed_values(source, node) if (name := shown_input(value, inputs))]
             if shown:
@@ -283,7 +298,7 @@ def may_redact(logger: logging.Logger | None) -> bool:
         filters = [*logger.filters, *(each for handler in logger.handlers for each in handler.filters)]
         formatters = [handler.formatter for handler in logger.handlers if handler.formatter]
         modules = [type(each).__module__.split(".")[0] for each in [*filters, *formatters]]
-        if set(modules) - {"logging", "celery", "django", "rq"}:
+        if set(modules) - {"logging", "celery", "django", "rq", "pythonjsonlogger"}:
             return True
         logger = logger.parent if logger.propagate else None
     return False
@@ -302,9 +317,17 @@ def shown_input(node: ast.AST, inputs: set[str]) -> str:
         parts = [] if not node.args or is_identifier_key(node.args[0]) else [node.func.value]
     elif isinstance(node, ast.Call) and last_name(node.func) in PRINTS_ITS_ARGUMENT:
         parts = [*node.args, *(word.value for word in node.keywords)]
-    elif isinstance(node, (ast.JoinedStr, ast.FormattedValue, ast.BinOp, ast.Tuple, ast.List, ast.Dict, ast.Starred)):
+    elif isinstance(node, ast.BinOp):
+        parts = [node.left, node.right] if is_text(node) else []  # a sum or a product does not show its terms
+    elif isinstance(node, (ast.JoinedStr, ast.FormattedValue, ast.Tuple, ast.List, ast.Dict, ast.Starred)):
         parts = list(ast.iter_child_nodes(node))
     return next((name for part in parts if (name := shown_input(part, inputs))), "")
+
+
+def is_text(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, (ast.Add, ast.Mod)) and (is_text(node.left) or is_text(node.right))
+    return isinstance(node, ast.JoinedStr) or isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def is_identifier_key(key: ast.AST) -> bool:
@@ -319,21 +342,21 @@ class Reading:
     logs_input: str
 
 
-def read(body: Body, inputs: Iterable[str], owner: object = None, hooks: Iterable[object] = ()) -> Reading:
+def read(
+    body: Body, inputs: Iterable[str], owner: object = None, hooks: Iterable[object] = (), logs_result: bool = False
+) -> Reading:
     """Reads a job. `owner` is its `self`, and `hooks` are functions that run around it."""
     source = Source.of(body.real, owner)
     if source is None:
         return Reading({"ownRetry": "its source cannot be read, so it may retry by itself"}, "")
-    inside, outside = with_helpers([body.real], owner), with_helpers([*body.wrappers, *hooks], owner)
-    # The body's own decorators stay in place, so what they do is observed.
-    inside[0] = source.without_decorators()
+    within, outside = inside(source), with_helpers([*body.wrappers, *hooks], owner)
     hidden = {}
-    if find_retry(inside):
+    if any(retries_in(within)):
         hidden["ownRetry"] = "its body retries by itself"
     elif swallows_errors(source):
         hidden["swallows"] = "its body catches every error, so a failure may never reach the worker"
-    if find_retry([*outside, source]):
+    if any(retries_in([*outside, source])):
         hidden["mayRetry"] = "a decorator or hook may retry other errors than the one that rcf threw"
-    if find_timer(inside + outside):
+    if find_timer(within + outside):
         hidden["limit"] = "its code sets a timer of its own, which may end a hung attempt"
-    return Reading(hidden, find_logged_input(source, set(inputs)))
+    return Reading(hidden, find_logged_input(source, set(inputs), logs_result=logs_result))

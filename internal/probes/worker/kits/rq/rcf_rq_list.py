@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import ast
 import importlib
 import inspect
 import os
-import re
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import rcf_body
+import rcf_rq_calls
 import rcf_source
 from rcf_link import Job, describe, settings
+from rcf_rq_calls import Call
 
-SKIPPED = re.compile(r"\..*|venv|env|node_modules|site-packages|rcf|tests?|test_.*|migrations|__pycache__")
-ENQUEUE_METHODS = {"enqueue": 0, "enqueue_call": 0, "enqueue_in": 1, "enqueue_at": 1}
-HIDDEN_OPTIONS = "its options are set where it is enqueued, which is outside the worker"
+NOT_A_FUNCTION = "it enqueues a method, or a function that is chosen at run time; name such functions in worker.jobs"
+HIDDEN_OPTIONS = "its options are set where it is enqueued, and the source does not show one set of constants"
 
 
 @dataclass
@@ -41,89 +41,71 @@ def unnamed_job(value: object) -> None:
     """Stands for the jobs of a queue when none of them can be found."""
 
 
-def project_modules() -> Iterator[tuple[str, ast.Module]]:
-    for folder, folders, files in os.walk("."):
-        folders[:] = sorted(name for name in folders if not SKIPPED.fullmatch(name))
-        for name in sorted(files):
-            if name.endswith(".py") and not SKIPPED.fullmatch(name):
-                path = os.path.relpath(os.path.join(folder, name))
-                with open(path, "rb") as file:
-                    text = file.read()
-                try:
-                    if re.search(rb"job|enqueue|cron", text):
-                        yield path[:-3].replace(os.sep, "."), ast.parse(text)
-                except (SyntaxError, ValueError):
-                    continue
-
-
-def imported_names(module: str, tree: ast.Module) -> dict[str, str]:
-    names = {node.name: f"{module}.{node.name}" for node in tree.body if isinstance(node, ast.FunctionDef)}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom):
-            package = module.split(".")[: -node.level] if node.level else []
-            origin = ".".join(filter(None, [*package, node.module]))
-            names.update({alias.asname or alias.name: f"{origin}.{alias.name}" for alias in node.names})
-        elif isinstance(node, ast.Import):
-            names.update({alias.asname: alias.name for alias in node.names if alias.asname})
-    return names
-
-
-def names_in_project() -> tuple[set[str], set[str]]:
-    """Returns the functions that look decorated as jobs, and those that some code enqueues."""
-    with_decorator, enqueued = set(), set()
-    for module, tree in project_modules():
-        module = module.removesuffix(".__init__")
-        names = imported_names(module, tree)
-        for node in tree.body:
-            decorators = getattr(node, "decorator_list", [])
-            if any(re.search(r"(\b|_)job$", ast.unparse(each).split("(")[0]) for each in decorators):
-                with_decorator.add(f"{module}.{getattr(node, 'name', '')}")
-        for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-            if rcf_source.last_name(call.func) == "register" and "cron" in ast.unparse(call.func) and call.args:
-                call = ast.Call(ast.Name("enqueue"), call.args, [])
-            at = ENQUEUE_METHODS.get(rcf_source.last_name(call.func), len(call.args))
-            given = [*call.args[at : at + 1], *(word.value for word in call.keywords if word.arg == "func")]
-            if given and rcf_source.last_name(call.func) in ENQUEUE_METHODS:
-                first, dot, rest = ast.unparse(given[0]).strip("'").partition(".")
-                enqueued.add(names.get(first, first) + dot + rest)
-    return with_decorator, enqueued
-
-
 def load(name: str) -> Callable[..., object] | None:
+    """Imports a job as the worker would. It returns None for anything but a plain function."""
     module, _, attribute = name.rpartition(".")
     try:
-        function = getattr(importlib.import_module(module), attribute, None)
+        function = getattr(importlib.import_module(module), attribute)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
-        # The worker's --path may name a folder such as src.
-        return load(name.partition(".")[2]) if "." in module else None
+        if error.name == module and hasattr(sys.modules.get(module.rpartition(".")[0]), module.rpartition(".")[2]):
+            return None  # it is a method
+        folder, _, rest = name.partition(".")
+        if "." in rest and os.path.isdir(folder) and folder == error.name:
+            return load(rest)  # the worker's --path may name a folder such as src
+        raise
     return function if inspect.isfunction(function) else None
 
 
 def find(queues: list[str]) -> tuple[dict[str, Target], list[Job]]:
     """Returns the jobs that can be run, and the descriptions of those that cannot."""
-    with_decorator, enqueued = names_in_project()
-    functions, broken = {}, []
-    for name in sorted(
-        name for name in {*with_decorator, *enqueued, *settings["jobs"]} if re.fullmatch(r"\w+(\.\w+)+", name)
-    ):
+    calls = rcf_rq_calls.in_project()
+    functions, others = {}, []
+    for name in sorted({*(call.function for call in calls), *settings["jobs"]}):
+        places = [call for call in calls if call.function == name]
         try:
-            if function := load(name):
+            if "." in name and (function := load(name)):
                 functions[name] = function
+            else:
+                others += [Job(name=call.place, hidden={"all": NOT_A_FUNCTION}) for call in places if call.queue]
         except Exception as error:
-            broken.append(Job(name=name, hidden={"all": f"the worker cannot import it: {describe(error)}"}))
+            others += [describe_broken(name, error, places, queues)] if places else []
     targets = dict(decorated)
-    for name, function in functions.items():
-        if name in enqueued or name_of(function) not in targets and name in settings["jobs"]:
-            target = targets.setdefault(name_of(function), Target(function))
-            target.hidden = HIDDEN_OPTIONS
+    for function in dict.fromkeys(functions.values()):
+        name = name_of(function)
+        places = [call for call in calls if functions.get(call.function) is function and not call.is_decorator]
+        if places or name not in targets and name in settings["jobs"]:
+            targets[name] = as_enqueued(function, places)
     for name, target in targets.items():
         if declared := settings["jobs"].get(name, {}).get("options"):
             target.options, target.hidden = {**target.options, **declared}, ""
     if not targets:
         targets = {f"queue {queue}": Target(unnamed_job, {"queue": queue}, HIDDEN_OPTIONS) for queue in queues}
-    return targets, broken
+    return targets, others
+
+
+def describe_broken(name: str, error: Exception, places: list[Call], queues: list[str]) -> Job:
+    why = f"the worker cannot import it: {describe(error)}"
+    job = Job(name=name, hidden={"all": why})
+    named = {call.queue for call in places if call.queue}
+    if named and named.isdisjoint(queues):
+        job["untaken"] = why
+    # Some other library's enqueue() names no queue of RQ's.
+    elif (named or any(call.is_decorator for call in places)) and "rcf denied" not in why:
+        job["fault"] = why
+    return job
+
+
+def as_enqueued(function: Callable[..., object], places: list[Call]) -> Target:
+    """A job is judged by the options that all its places share, or else by a place that gives it no retries."""
+    own = decorated.get(name_of(function))
+    ways = [*(call.options for call in places), *([own.options] if own else [])]
+    for options in ways:
+        if options and (not options.get("retry") or all(other == options for other in ways)):
+            return Target(function, options)
+    queue = next((call.queue for call in places if call.queue), "")
+    return Target(function, own.options if own else {"queue": queue} if queue else {}, HIDDEN_OPTIONS)
 
 
 def queue_of(target: Target, queues: list[str]) -> str:

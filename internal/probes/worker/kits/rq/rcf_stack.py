@@ -21,8 +21,12 @@ RQJob = Any
 
 OPTIONS = ("timeout", "retry", "failure_ttl", "on_failure", "on_success", "meta", "description")
 
-worker_pid = 0
-scheduled_queues: set[str] = set()
+# These are in the environment, since SpawnWorker's work horse is a new interpreter.
+WORKER_PID, SCHEDULED_QUEUES = "RCF_RQ_WORKER", "RCF_RQ_SCHEDULED"
+
+
+def new_delivery(job: RQJob) -> rcf_body.Delivery:
+    return rcf_body.Delivery(job.id, int(os.environ.get(WORKER_PID, 0)), None)
 
 
 @when_imported("rq.version")
@@ -68,8 +72,8 @@ def watch_jobs(module: ModuleType) -> None:
     @around(module.Job, "get_retry_interval")
     def _(interval_of: Callable[..., float], job: RQJob) -> float:
         seconds = interval_of(job)
-        delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
-        if seconds and job.origin not in scheduled_queues:
+        delivery = rcf_body.current() or new_delivery(job)
+        if seconds and job.origin not in os.environ.get(SCHEDULED_QUEUES, "").splitlines():
             delivery.retried = True
             advice = "run the worker with --with-scheduler: without it, a retry with an interval waits without end"
             delivery.report_end("stranded", advice=advice)
@@ -86,11 +90,10 @@ def watch_worker(module: ModuleType) -> None:
 
     @around(base, "work")
     def _(work: Callable[..., bool], worker: Worker, *args: object, **kwargs: object) -> bool:
-        global worker_pid
-        worker_pid = os.getpid()
         kwargs.update(zip(list(inspect.signature(work).parameters)[1:], args))
         schedules_for_all = bool(kwargs.get("with_scheduler"))
-        scheduled_queues.update(name for name in worker.queue_names() if schedules_for_all or has_other_scheduler(name))
+        scheduled = [name for name in worker.queue_names() if schedules_for_all or has_other_scheduler(name)]
+        os.environ.update({WORKER_PID: str(os.getpid()), SCHEDULED_QUEUES: "\n".join(scheduled)})
         # The kit requeues a retry at once, so the scheduler's process would have nothing to do.
         kwargs.update(burst=False, max_jobs=None, max_idle_time=None, with_scheduler=False)
         return work(worker, **kwargs)
@@ -113,7 +116,7 @@ def watch_worker(module: ModuleType) -> None:
 
     @around(owner_of("perform_job"), "perform_job")
     def _(perform: Callable[..., bool], worker: Worker, job: RQJob, queue: object) -> bool:
-        with rcf_body.delivering(rcf_body.Delivery(job.id, worker_pid, None)) as delivery:
+        with rcf_body.delivering(new_delivery(job)) as delivery:
             succeeded = perform(worker, job, queue)
             if succeeded and not delivery.retried:
                 delivery.report_end("completed")
@@ -124,7 +127,7 @@ def watch_worker(module: ModuleType) -> None:
         is_last = not job.should_retry
         handle(worker, job, *args, **kwargs)
         if is_last:
-            delivery = rcf_body.current() or rcf_body.Delivery(job.id, worker_pid, None)
+            delivery = rcf_body.current() or new_delivery(job)
             is_kept = job.id in job.failed_job_registry and job.failure_ttl != 0
             error = delivery.error or str(kwargs.get("exc_string", "")).strip().rpartition("\n")[2]
             outcome = "failed" if rcf_body.current() else "lost"  # without a delivery, the work horse has died
@@ -140,13 +143,15 @@ def has_other_scheduler(queue: str) -> bool:
 def recover(worker: Worker) -> None:
     """Does what RQ's maintenance would do once a dead worker's heartbeat has run out."""
     for queue in worker.queues if settings["recover"] else []:
+        if not queue.connection.set(f"rcf:recovered:{settings['recover'][0]}:{queue.name}", 1, nx=True):
+            continue  # another worker of the same command does it
         queue.started_job_registry.cleanup(time.time() + A_YEAR)
         for run in set(settings["recover"]) & set(queue.failed_job_registry.get_job_ids()):
             tell("ended", run=run, outcome="lost")
 
 
 def start_serving(worker: Worker) -> None:
-    from rq import Retry
+    from rq import Callback, Retry
 
     queues = {queue.name: queue for queue in worker.queues}
     try:
@@ -161,6 +166,9 @@ def start_serving(worker: Worker) -> None:
         options = {name: value for name, value in target.options.items() if name != "queue"}
         if isinstance(options.get("retry"), dict):
             options["retry"] = Retry(**options["retry"])
+        for name in ("on_failure", "on_success"):
+            if isinstance(options.get(name), str):
+                options[name] = Callback(options[name])
         queue = queues[rcf_rq_list.queue_of(target, list(queues))]
         queue.enqueue_call(target.function, args=args, kwargs=kwargs, job_id=order["run"], **options)
 
