@@ -82,8 +82,8 @@ func TestNothingIsLeftRunning(t *testing.T) {
 	testenv.Must(t, exec.Command("cp", buildOrders(t), binary).Run())
 	p := v.project(t, binary)
 	runProbes(t, p).expect(t, nil, nil, "")
-	// Four of the five probes share a copy.
-	if ports, _ := os.ReadFile(filepath.Join(p.Dir, "ports")); len(strings.Fields(string(ports))) != 2 {
+	// Four of the five probes share a copy. A start is repeated if another test takes its port.
+	if ports, _ := os.ReadFile(filepath.Join(p.Dir, "ports")); !slices.Contains([]int{2, 3}, len(strings.Fields(string(ports)))) {
 		t.Errorf("it was started on the ports %q", ports)
 	}
 	programs, _ := filepath.Glob("/proc/*/exe")

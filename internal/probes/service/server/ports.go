@@ -25,8 +25,14 @@ func address(host string, port int) string { return net.JoinHostPort(host, strco
 // usedPorts keeps a port from being given out again before its service has bound it.
 var usedPorts sync.Map
 
+// launching keeps a new process from inheriting FreePort's listener. It would hold that
+// until its exec, and the port would look taken to the copy that it was meant for.
+var launching sync.RWMutex
+
 // FreePort returns a port that nothing listens on.
 func FreePort() (int, error) {
+	launching.Lock()
+	defer launching.Unlock()
 	for range 1000 {
 		port := firstPort + rand.N(portCount)
 		if _, used := usedPorts.LoadOrStore(port, true); used {

@@ -49,6 +49,8 @@ func launch(cmd *exec.Cmd, port int) (*Process, error) {
 	reader := func(stream string) func(io.Reader) {
 		return func(r io.Reader) { p.output.read(stream, r, newLauncherLines(cmd.Args), p.notify) }
 	}
+	launching.RLock()
+	defer launching.RUnlock()
 	var err error
 	if p.child, err = proc.Start(cmd, proc.Streams{Stdout: reader("stdout"), Stderr: reader("stderr")}); err != nil {
 		return nil, err
