@@ -77,7 +77,8 @@ func TestKilledWorkersRunsAreClosed(t *testing.T) {
 
 		w.pass(20*time.Second, client, other)
 		w.pass(day, client, other)
-		w.equal("ordinary", w.story(ordinary), []string{"jobFailed 1", "jobStarted 2", "jobCompleted 2"})
+		// One worker may rescue it and the other run it, and each has its own log.
+		w.equal("ordinary", slices.Sorted(slices.Values(w.story(ordinary))), []string{"jobCompleted 2", "jobFailed 1", "jobStarted 2"})
 		w.equal("last try", w.story(lastTry), []string{"jobFailed 1 worker_lost"})
 		w.equal("at most once", w.story(charge), []string{"jobFailed 1 ambiguous"})
 		w.equal("parked", w.outcome(client, charge), "needsVerification 1 ambiguous")
