@@ -42,6 +42,10 @@ var backgroundFaults = map[string][]fault{
 
 		proxied("has no backoff", `call("start"; .jobs[].retryPolicy.baseDelayMs = 1)`, "retries wait as long as the backoff says"),
 		proxied("always backs off by a constant", `call("start"; .jobs[].retryPolicy.backoff = "constant")`, "retries wait as long as the backoff says"),
+		proxied("backs off exponentially for constant, with jitter", `call("start"; (.jobs[].retryPolicy.backoff | select(. == "constant")) = "exponential"
+				| .jobs |= map(., (select(.name | test("-\\d+$")) | (.name += "-late" | .retryPolicy.baseDelayMs |= (. * 1.2 | floor)))))
+			| call("enqueue"; if .input.n == 1 then .jobName += "-late" end) | request("handle"; .jobName |= rtrimstr("-late"))`,
+			"retries wait no longer than the backoff says"),
 		proxied("backs off exponentially for constant", `call("start"; (.jobs[].retryPolicy.backoff | select(. == "constant")) = "exponential")`,
 			"retries wait no longer than the backoff says"),
 		proxied("always allows three attempts", `call("start"; .jobs[].retryPolicy.maxAttempts = 3)`, "each job makes its four attempts"),

@@ -160,10 +160,12 @@ func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
+func (tr trial) timesBackoff() bool { return strings.Contains(tr.script, "samples(") }
+
 // mostlyWaits reports whether the trial sits through a timeout or a backoff.
 func (tr trial) mostlyWaits() bool {
 	awaited := func(check string) bool { return strings.Contains(tr.script, "await '"+check+"'") }
-	return slices.ContainsFunc(tr.fault.checks, awaited) || strings.Contains(tr.script, "samples(") || strings.Contains(tr.program, "sleepMs")
+	return slices.ContainsFunc(tr.fault.checks, awaited) || tr.timesBackoff() || strings.Contains(tr.program, "sleepMs")
 }
 
 // write makes a copy of the blueprint whose only probe is the trial's, and returns that probe's path.
@@ -189,11 +191,17 @@ func (tr trial) run(t *testing.T, project probetest.Project) {
 	if tr.mistake {
 		args = append(args, serviceWith(t, tr.name))
 	}
-	report := project.Run(t, tr.program, args...)[0]
-	for _, check := range tr.fault.checks {
-		failed := func(f result.Failure) bool { return f.Cause == result.BrokenRule && f.Check == check }
-		if !slices.ContainsFunc(report.Extra.Failures, failed) {
-			t.Errorf("%q should fail. The verdict is %s:\n%s", check, report.Verdict, probetest.Failures(report))
+	// The backoff checks allow for the lateness that they measure, so a stall of the machine can hide a fault.
+	for try := 1; ; try++ {
+		report := project.Run(t, tr.program, args...)[0]
+		missed := slices.DeleteFunc(slices.Clone(tr.fault.checks), func(check string) bool {
+			return slices.ContainsFunc(report.Extra.Failures, func(f result.Failure) bool { return f.Cause == result.BrokenRule && f.Check == check })
+		})
+		if len(missed) == 0 {
+			return
+		}
+		if try == 3 || !tr.timesBackoff() {
+			t.Fatalf("%q should fail. The verdict is %s:\n%s", missed, report.Verdict, probetest.Failures(report))
 		}
 	}
 }
