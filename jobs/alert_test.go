@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -79,6 +80,7 @@ func TestThresholdOpensAnEpisode(t *testing.T) {
 }
 
 func TestCountFarPastTheThresholdAlertsAtOnce(t *testing.T) {
+	testenv.Slow(t)
 	onBoth(t, func(w *world) {
 		silent := w.start(jobs.Config{}, flaky)
 		w.performMany(silent, "sync", 253)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -170,6 +171,7 @@ func TestWorkerLogsWhatAnOperatorDid(t *testing.T) {
 }
 
 func TestEnqueueAllStoresAllOrNone(t *testing.T) {
+	testenv.Slow(t)
 	onBoth(t, func(w *world) {
 		client := w.open(jobs.Config{}, okJob)
 		large := jobs.Request{Job: "ok", Input: strings.Repeat("x", 800_000)}

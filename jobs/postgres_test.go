@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -165,6 +166,7 @@ func TestWorkerSurvivesLostConnections(t *testing.T) {
 
 // A queue's statistics are nearly always those of an idle moment.
 func TestBurstReadsOnlyItsOwnRows(t *testing.T) {
+	testenv.Slow(t)
 	for _, vacuum := range []string{`SELECT`, `VACUUM ANALYZE`, `VACUUM (ANALYZE, TRUNCATE false)`} {
 		t.Run(vacuum, func(t *testing.T) {
 			onPostgres(t, func(w *world, admin *sql.DB) {

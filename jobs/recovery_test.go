@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rcf/rcf/internal/testenv"
 	"github.com/rcf/rcf/jobs"
 )
 
@@ -88,6 +89,7 @@ func TestRedeliveryStoresNothingMore(t *testing.T) {
 }
 
 func TestRunsWhoseEntriesVanishedAreQueuedAgain(t *testing.T) {
+	testenv.Slow(t)
 	onBoth(t, func(w *world) {
 		client := w.open(jobs.Config{}, okJob)
 		must(client.EnqueueMany(w.ctx, slices.Repeat([]jobs.Request{{Job: "ok"}}, 1100)))
@@ -120,6 +122,7 @@ func TestExpiredWorkIsRecordedAndNotRun(t *testing.T) {
 }
 
 func TestOldHistoryIsDeleted(t *testing.T) {
+	testenv.Slow(t)
 	onBoth(t, func(w *world) {
 		worker := w.start(jobs.Config{}, okJob)
 		w.enqueue(worker, jobs.Request{Job: "ok", Key: "old"})

@@ -51,6 +51,7 @@ func load(t *testing.T, tree testenv.Tree) Source {
 }
 
 func TestRemoveUndoesAddsAndUpdates(t *testing.T) {
+	testenv.Slow(t)
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random, p := rand.New(rand.NewPCG(seed, 0)), memoryProject{t, fstest.MapFS{}}

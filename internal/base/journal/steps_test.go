@@ -63,6 +63,7 @@ func nextCommand(t *testing.T, store *journal.Store) error {
 }
 
 func TestEveryWriteStepCanFail(t *testing.T) {
+	testenv.Slow(t)
 	root := t.TempDir()
 	for _, change := range []struct {
 		name  string
