@@ -52,11 +52,12 @@ func (s *Suite) useStories(p *project.Project, applied *project.Applied) {
 		var story struct {
 			Criteria []Criterion `json:"acceptanceCriteria"`
 		}
-		text, err := jsondoc.ReadFile(p.Files, entry.Path)
-		if err == nil && !jsondoc.Raw(jsondoc.Text(text)).IsValid() {
+		raw, err := jsondoc.ReadFile(p.Files, entry.Path)
+		text := jsondoc.Text(raw)
+		if err == nil && !jsondoc.Raw(text).IsValid() {
 			s.BrokenStories = append(s.BrokenStories, entry.Path)
 		}
-		jsondoc.Doc{Text: jsondoc.Text(text)}.Decode(&story)
+		jsondoc.Doc{Text: text}.Decode(&story)
 		next := len(s.Criteria)
 		for _, own := range story.Criteria {
 			at := slices.IndexFunc(s.Criteria, func(c Criterion) bool { return c.ID == own.ID })

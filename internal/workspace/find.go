@@ -27,7 +27,7 @@ func FindProjects(dir string, unreadable func(error)) []string {
 			return fs.SkipDir // a service may be called vendor
 		case IsTree(filepath.Join(dir, name)) && name != ".":
 			return fs.SkipDir
-		case HasProject(filepath.Join(dir, name)) || hasSidecar(filepath.Join(dir, name)):
+		case isProjectRoot(filepath.Join(dir, name)):
 			found = append(found, name)
 		}
 		return nil
@@ -35,8 +35,11 @@ func FindProjects(dir string, unreadable func(error)) []string {
 	return found
 }
 
-// hasSidecar finds a project whose manifest was deleted or never committed, so that it fails and is not left out.
-func hasSidecar(dir string) bool {
+// isProjectRoot also finds a project whose manifest was deleted or never committed, so that it fails and is not left out.
+func isProjectRoot(dir string) bool {
+	if HasProject(dir) {
+		return true
+	}
 	found, _ := fs.Glob(os.DirFS(dir), project.SidecarPath("*"))
 	return found != nil
 }

@@ -50,7 +50,7 @@ func FindRoot(start string) (root string, found bool) {
 
 func findUpward(start string) (root string, found bool) {
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if HasProject(dir) || hasSidecar(dir) {
+		if isProjectRoot(dir) {
 			return dir, true
 		}
 		if dir == filepath.Dir(dir) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/checkout"
 	"github.com/rcf/rcf/internal/base/confined"
 	"github.com/rcf/rcf/internal/base/diag"
 	"github.com/rcf/rcf/internal/base/redact"
@@ -119,13 +120,7 @@ func (f Finder) fromFolder(name, path string) (*blueprint.Blueprint, Origin, err
 // Portable returns a path from the project's root if both are in one repository, and an absolute path otherwise.
 func (f Finder) Portable(path string) string {
 	root := RealPath(f.Root)
-	top := root
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			top = dir
-			break
-		}
-	}
+	top := checkout.Top(root)
 	switch {
 	case isWithin(f.Root, path):
 		path, _ = filepath.Rel(f.Root, path)

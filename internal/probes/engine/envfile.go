@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rcf/rcf/internal/base/checkout"
 	"github.com/rcf/rcf/internal/base/jsondoc"
 )
 
@@ -26,15 +27,9 @@ func ReadEnvFile(path string) (variables []string) {
 func (r *Run) addProjectEnvFiles() {
 	const levelsBelow = 2
 	r.addEnvFiles(r.Root, levelsBelow)
-	var above []string
-	for dir := r.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			for _, parent := range above {
-				r.AddEnvFiles(parent)
-			}
-			return
-		}
-		above = append(above, filepath.Dir(dir))
+	for dir, top := r.Root, checkout.Top(r.Root); dir != top; {
+		dir = filepath.Dir(dir)
+		r.AddEnvFiles(dir)
 	}
 }
 

@@ -88,6 +88,7 @@ class Project {
   /** @type {Site[]} */
   schedulers = [];
   mayRedact = false;
+  #root = fs.realpathSync(settings.root);
   /** @type {string[]} */
   #texts = [];
   /** @type {Map<string, Site[]>} The queues that variables of each name hold. */
@@ -97,7 +98,7 @@ class Project {
 
   constructor() {
     let count = 0;
-    for (const file of sourceFiles(fs.realpathSync(settings.root))) {
+    for (const file of sourceFiles(this.#root)) {
       if (++count > MAX_FILES) break;
       const text = fs.readFileSync(file, 'utf8');
       this.mayRedact ||= /\b(redact|serializers|formatters|logMethod)\b/.test(text);
@@ -125,7 +126,7 @@ class Project {
     const text = source.replace(/^\s*(\/\/.*|\/\*[^]*?\*\/)/gm, (comment) => comment.replace(/[^\n]/g, ''));
     this.#texts.push(text);
     const hold = (/** @type {string} */ variable, /** @type {Site} */ site) => this.#held.set(variable, [...(this.#held.get(variable) ?? []), site]);
-    const siteAt = (/** @type {number} */ at) => ({ file, place: `${path.relative(fs.realpathSync(settings.root), file)}:${text.slice(0, at).split('\n').length}` });
+    const siteAt = (/** @type {number} */ at) => ({ file, place: `${path.relative(this.#root, file)}:${text.slice(0, at).split('\n').length}` });
     for (const { groups = {}, index } of text.matchAll(HOLDERS)) {
       hold(groups.field ?? groups.variable, { ...siteAt(index), queue: literal(groups.injected ?? groups.asked), setsOptions: true });
     }

@@ -6,6 +6,7 @@ const path = require('node:path');
 const { Inspector } = require('../node/closures.cjs');
 const { around, describe, refuse, settings, whenLoaded } = require('../node/link.cjs');
 const { watchHang } = require('../node/timers.cjs');
+const { classFile } = require('./classes.cjs');
 const { readProcessor } = require('./read.cjs');
 
 /** @typedef {{retain(file: string): Promise<unknown>, release(child: unknown): void}} Pool */
@@ -29,14 +30,14 @@ async function readSandboxed(pool) {
   return JSON.parse(fs.readFileSync(readingOf(file), 'utf8'));
 }
 
-whenLoaded(/\/bullmq\/dist\/cjs\/classes\/sandbox\.js$/, (exports) => {
+whenLoaded(classFile('sandbox'), (exports) => {
   around(exports, 'default', (sandbox, _self, file, pool) => {
     files.set(pool, file);
     return sandbox(file, pool);
   });
 });
 
-whenLoaded(/\/bullmq\/dist\/cjs\/classes\/child-processor\.js$/, ({ ChildProcessor }) => {
+whenLoaded(classFile('child-processor'), ({ ChildProcessor }) => {
   around(ChildProcessor.prototype, 'init', async (init, child, /** @type {string} */ file) => {
     // BullMQ reports a file that does not load.
     const { default: loaded } = await import(file).catch(() => ({}));

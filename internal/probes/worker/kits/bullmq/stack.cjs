@@ -7,6 +7,7 @@ const { tolerateDenials } = require('../node/guard.cjs');
 const { around, ask, describe, dial, lastLoad, note, refuse, serve, settings, tell, whenLoaded } = require('../node/link.cjs');
 const { standIn } = require('../node/standin.cjs');
 const { STEP_MS, Watch, sleep, watchHang, watching } = require('../node/timers.cjs');
+const { classFile } = require('./classes.cjs');
 const { describeScheduler, expectsWorker, list, prefixOf, retryOptions, seen } = require('./list.cjs');
 
 /**
@@ -211,8 +212,6 @@ async function whileStarting(work) {
     lastChange = Date.now();
   }
 }
-
-const classFile = (/** @type {string} */ name) => new RegExp(`/bullmq/dist/cjs/classes/${name}\\.js$`);
 
 whenLoaded(classFile('worker'), ({ Worker }, file) => {
   const { version } = require(file.replace(/dist\/cjs\/.*/, 'package.json'));
