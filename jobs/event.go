@@ -67,6 +67,20 @@ func (c *Client) takeTurn() (emit func([]Event)) {
 	}
 }
 
+// logIsBehind reports whether a transaction that has begun to commit still has events to log.
+func (c *Client) logIsBehind() bool {
+	last := c.lastTurn.Load()
+	if last == nil {
+		return false
+	}
+	select {
+	case <-*last:
+		return false
+	default:
+		return true
+	}
+}
+
 // log adds an event that goes out if the transaction commits.
 func (t *txn) log(event Event) {
 	if t.client.config.OnEvent != nil {

@@ -82,6 +82,21 @@ func TestBlockedRunLogDelaysNoOutcome(t *testing.T) {
 	})
 }
 
+// The worker stores this run's end without calling a handler, so only the log shows that it is not done.
+func TestSettleWaitsForTheRunLog(t *testing.T) {
+	onBoth(t, func(w *world) {
+		client, blocked, release := w.blockLog(jobs.JobFailed, okJob)
+		defer release()
+		w.enqueue(client, jobs.Request{Job: "ok", ExpiresAt: monday})
+		receive(w, blocked)
+		ctx, cancel := context.WithTimeout(w.ctx, 300*time.Millisecond)
+		defer cancel()
+		w.equal("settled beside a blocked log", client.Settle(ctx) == nil, false)
+		release()
+		w.pass(0, client)
+	})
+}
+
 func TestAttemptThatLostItsLeaseBeforeStartingDoesNotRun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, false)

@@ -217,7 +217,7 @@ func (w *worker) busy(ctx context.Context) (bool, error) {
 		for range w.held.Range {
 			return true
 		}
-		return w.sending.Load() > 0
+		return w.sending.Load() > 0 || w.logIsBehind()
 	}
 	if busyHere() {
 		return true, nil
