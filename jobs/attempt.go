@@ -79,7 +79,7 @@ func (w *worker) attempt(ctx context.Context, c *claim) move {
 		select {
 		case <-w.looping.Done():
 			interruption = err
-		case <-time.After(stopLag):
+		case <-time.After(w.scaled(stopLag)):
 		}
 	}
 	m := judge(job, at, err, interruption)

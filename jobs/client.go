@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"maps"
@@ -29,10 +30,12 @@ type Client struct {
 	// lastTurn is closed once the events of every earlier commit have been logged.
 	lastTurn atomic.Pointer[chan struct{}]
 
-	speedUp time.Duration // divides the waits that are too long for tests
+	waitScale float64 // for tests that must outlast a wait, or act within one
 }
 
-func (c *Client) scaled(wait time.Duration) time.Duration { return wait / max(c.speedUp, 1) }
+func (c *Client) scaled(wait time.Duration) time.Duration {
+	return time.Duration(float64(wait) * cmp.Or(c.waitScale, 1))
+}
 
 // Open checks the configuration, connects, and creates or migrates the tables, which is safe
 // while other processes do the same. Nothing runs until [Client.Start].

@@ -1,4 +1,4 @@
 package jobs
 
-// Hurry makes a client that has not started wait a hundredth as long for a stuck handler or database.
-func (c *Client) Hurry() { c.speedUp = 100 }
+// ScaleWaits multiplies how long a client that has not started waits for a stuck handler or database, or for its own stop.
+func (c *Client) ScaleWaits(factor float64) { c.waitScale = factor }

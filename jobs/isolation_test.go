@@ -16,9 +16,11 @@ import (
 	"github.com/rcf/rcf/jobs"
 )
 
-func (w *world) startHurried(config jobs.Config, job jobs.Job) *jobs.Client {
+const hurried, patient = 0.01, 100
+
+func (w *world) startScaled(factor float64, config jobs.Config, job jobs.Job) *jobs.Client {
 	client := w.open(config, job)
-	client.Hurry()
+	client.ScaleWaits(factor)
 	w.ok(client.Start(w.ctx))
 	return client
 }
@@ -27,7 +29,7 @@ func TestAbandonedHandlerIsNotRetriedBesideItself(t *testing.T) {
 	onBoth(t, func(w *world) {
 		g := newGate()
 		defer close(g.release)
-		client := w.startHurried(jobs.Config{Limits: jobs.Limits{MinTimeout: time.Millisecond}}, jobs.Job{
+		client := w.startScaled(hurried, jobs.Config{Limits: jobs.Limits{MinTimeout: time.Millisecond}}, jobs.Job{
 			Name: "deaf", Timeout: time.Millisecond,
 			Handler: func(ctx context.Context, a *jobs.Attempt) error { return g.handle(context.WithoutCancel(ctx), a) },
 		})
@@ -38,7 +40,7 @@ func TestAbandonedHandlerIsNotRetriedBesideItself(t *testing.T) {
 func TestHandlerTerminatedWithItsWorkerKeepsItsAttempt(t *testing.T) {
 	onBoth(t, func(w *world) {
 		entered := make(chan bool, 1)
-		client := w.start(jobs.Config{}, jobs.Job{Name: "killed", Retry: jobs.RetryPolicy{MaxAttempts: 1}, Handler: func(context.Context, *jobs.Attempt) error {
+		client := w.startScaled(patient, jobs.Config{}, jobs.Job{Name: "killed", Retry: jobs.RetryPolicy{MaxAttempts: 1}, Handler: func(context.Context, *jobs.Attempt) error {
 			entered <- true
 			return jobs.ErrTerminated
 		}})
@@ -115,9 +117,10 @@ func TestAttemptThatLostItsLeaseBeforeStartingDoesNotRun(t *testing.T) {
 
 func TestWorkerThatCannotStoreOutcomesIsUnhealthyAndStillStops(t *testing.T) {
 	onBoth(t, func(w *world) {
-		client := w.startHurried(jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed, Timeout: 365 * day})
+		client := w.startScaled(hurried, jobs.Config{}, jobs.Job{Name: "ok", Handler: succeed, Timeout: 365 * day})
 		repair := w.sabotage(client, "INSERT ON jobs_history")
 		id := w.enqueue(client, jobs.Request{Job: "ok"})
+		w.await("the fault is logged", func() bool { return strings.Contains(w.logged(), "storing outcomes failed") })
 		w.await("the dispatcher is silent", func() bool {
 			w.clock.Advance(time.Hour)
 			w.ok(client.Tick(w.ctx))

@@ -84,6 +84,8 @@ func TestHistoryIsPartitionedByMonth(t *testing.T) {
 
 		w.clock.Set(time.Date(2027, 5, 1, 0, 0, 0, 0, time.UTC))
 		w.perform(client, "ok")
+		// A drop gives way to a lock that is held for long, and the next pass tries again.
+		w.await("the oldest month is dropped", func() bool { must(client.Reconcile(w.ctx)); return months()[0] != "2026_03" })
 		w.equal("after a long gap", months(), []string{"2026_04", "2026_05", "2026_06", "2027_05", "2027_06", "2027_07"})
 
 		w.tamper(client, `DROP TABLE jobs_history_2027_05`)

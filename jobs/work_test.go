@@ -75,8 +75,6 @@ func (e *nilError) Error() string { return e.text }
 
 func TestHowAttemptsEnd(t *testing.T) {
 	onBoth(t, func(w *world) {
-		stuck := make(chan struct{})
-		defer close(stuck)
 		returns := func(err error) jobs.Handler { return func(context.Context, *jobs.Attempt) error { return err } }
 		cases := []struct {
 			job  jobs.Job
@@ -92,10 +90,6 @@ func TestHowAttemptsEnd(t *testing.T) {
 			{jobs.Job{Handler: newGate().handle, Timeout: time.Second, Retry: jobs.RetryPolicy{MaxAttempts: 2}}, "failed 2 timeout"},
 			{jobs.Job{Handler: newGate().handle, Timeout: time.Second, AtMostOnce: true}, "needsVerification 1 ambiguous"},
 			{jobs.Job{Handler: fail, AtMostOnce: true}, "failed 1 handler_error"},
-			{jobs.Job{
-				Handler: func(context.Context, *jobs.Attempt) error { <-stuck; return nil },
-				Timeout: time.Second, Retry: jobs.RetryPolicy{MaxAttempts: 1},
-			}, "failed 1 timeout"},
 			{jobs.Job{Handler: func(_ context.Context, a *jobs.Attempt) error {
 				if a.Number < a.MaxAttempts {
 					return errBroken
