@@ -67,7 +67,9 @@ func TestCorrectSubjectsPass(t *testing.T) {
 	subjects := []subject{
 		{"a Go service with no ceilings", "", []string{"--parallel=3", serviceWith(t, "none")}, "AC-30102-4 AC-51101-2"},
 		{"a slow worker", longTimeouts + ` | (select(.method == "handle") | {sleepMs: 100}), .`, background[:3], ""},
-		{"a queue that counts in seconds", `call("start"; .jobs[].retryPolicy.baseDelayMs |= ([. - . % 1000, 1] | max))`, background[:2], ""},
+		{"a queue that counts in seconds, on a machine that pauses", `call("start"; .jobs[].retryPolicy.baseDelayMs |= ([. - . % 1000, 1] | max))
+			| def isLinear: .method == "handle" and .params.jobName == "linear-1000";
+			(select(isLinear and ([$seen[].message | select(isLinear)] | length == 9)) | {sleepMs: 900}), .`, background[:2], ""},
 		{"jitter", `withoutFeatures("retryDelay")
 			| call("start"; .jobs |= map(., (select(.name | test("-\\d+$")) | (.name += "-early" | .retryPolicy.baseDelayMs |= (. * 0.6 | floor)))))
 			| call("enqueue"; if .input.n == 0 then .jobName += "-early" end)

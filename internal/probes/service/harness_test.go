@@ -135,13 +135,20 @@ type run struct {
 
 func runProbes(t *testing.T, p probetest.Project, args ...string) run {
 	t.Helper()
+	return runProbesWhile(t, p, func(*os.Process) {}, args...)
+}
+
+func runProbesWhile(t *testing.T, p probetest.Project, meanwhile func(rcf *os.Process), args ...string) run {
+	t.Helper()
 	cmd := p.Command(slices.Concat([]string{"probe", "run", "--json"}, slices.DeleteFunc(args, func(arg string) bool { return arg == "" }))...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	output, exit := cmd.Output()
-	r := run{text: string(output)}
-	if err := json.Unmarshal(output, &r); err != nil || len(r.Reports) == 0 || r.OK != (exit == nil) {
-		t.Fatalf("probe run: %v, %v\n%s%s", exit, err, output, &stderr)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	testenv.Must(t, cmd.Start())
+	meanwhile(cmd.Process)
+	exit := cmd.Wait()
+	r := run{text: stdout.String()}
+	if err := json.Unmarshal([]byte(r.text), &r); err != nil || len(r.Reports) == 0 || r.OK != (exit == nil) {
+		t.Fatalf("probe run: %v, %v\n%s%s", exit, err, r.text, &stderr)
 	}
 	return r
 }

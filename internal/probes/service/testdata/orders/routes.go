@@ -129,6 +129,9 @@ func report(w http.ResponseWriter, r *http.Request) {
 	hasID := r.Header.Get(idHeader) != ""
 	switch {
 	case has("quick-report"):
+	case has("one-second-report"):
+		os.WriteFile("reporting", nil, 0o666)
+		time.Sleep(time.Second)
 	case waitWhile(func() bool { return hasID && !sawUnknownPath.Load() || hasIdleConnection() && !stopping.Load() }) && (hasID || stopping.Load()):
 		time.Sleep(700 * time.Millisecond)
 	default:
