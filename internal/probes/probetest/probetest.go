@@ -52,7 +52,7 @@ var build = sync.OnceValue(func() (err error) {
 	if binDir, err = os.MkdirTemp("", "probetest-"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "./cmd/rcf")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", binDir, "./cmd/rcf")
 	cmd.Dir = testenv.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build rcf: %w\n%s", err, output)
@@ -83,6 +83,7 @@ func Apply(t testing.TB, args ...string) Project {
 func (p Project) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, "rcf"), args...)
 	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), p.Env...)
+	cmd.SysProcAttr = ownSession()
 	return cmd
 }
 
