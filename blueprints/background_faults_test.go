@@ -41,6 +41,10 @@ var backgroundFaults = map[string][]fault{
 			"a job that has completed does not time out later"),
 
 		proxied("has no backoff", `call("start"; .jobs[].retryPolicy.baseDelayMs = 1)`, "retries wait as long as the backoff says"),
+		proxied("has no backoff, on a machine that pauses", `call("start"; .jobs[].retryPolicy.baseDelayMs = 1)
+			| (select(.method == "handle" and (.params.jobName | endswith("-1000")) and .params.input.n == 0) | .params.jobName as $name
+				| select([earlier("handle")[] | select(.jobName == $name and .input.n == 0)] | length == 1) | {sleepMs: 280}), .`,
+			"retries wait as long as the backoff says"),
 		proxied("always backs off by a constant", `call("start"; .jobs[].retryPolicy.backoff = "constant")`, "retries wait as long as the backoff says"),
 		proxied("backs off exponentially for constant, with jitter", `call("start"; (.jobs[].retryPolicy.backoff | select(. == "constant")) = "exponential"
 				| .jobs |= map(., (select(.name | test("-\\d+$")) | (.name += "-late" | .retryPolicy.baseDelayMs |= (. * 1.2 | floor)))))
