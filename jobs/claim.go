@@ -146,7 +146,7 @@ func (t *txn) start(ctx context.Context, claims []*claim) (granted []*claim, _ e
 		}
 		t.log(Event{Kind: JobStarted, RunID: c.runID, Job: c.job.Name, Attempts: run.Number})
 	}
-	if err := t.discard(ctx, refusedEntries); err != nil {
+	if err := t.Discard(ctx, refusedEntries); err != nil {
 		return nil, err
 	}
 	return granted, t.expireAmong(ctx, refusedRuns)

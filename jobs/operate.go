@@ -30,7 +30,7 @@ func (t *txn) overrule(ctx context.Context, moves []move) ([]move, error) {
 			taken = append(taken, m.entry)
 		}
 	}
-	if err := t.discard(ctx, taken); err != nil {
+	if err := t.Discard(ctx, taken); err != nil {
 		return nil, err
 	}
 	return made, t.leaveForWorker(ctx, made)

@@ -46,7 +46,7 @@ func (w *worker) storeEnds(moves []move) {
 		if _, err := t.apply(ctx, moves); err != nil {
 			return err
 		}
-		return t.discard(ctx, entryIDs)
+		return t.Discard(ctx, entryIDs)
 	})
 	if err != nil {
 		w.unsaved.Add(int64(len(moves)))

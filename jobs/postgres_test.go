@@ -189,6 +189,9 @@ func TestBurstReadsOnlyItsOwnRows(t *testing.T) {
 				w.await("the counters are in", func() bool { return w.column(admin, `SELECT sum(n_tup_del)`+tables)[0] == fmt.Sprint(2*(burst+2)) })
 				w.equal("tables that were read over and over",
 					w.column(admin, fmt.Sprint(`SELECT relname || ' ' || seq_tup_read || ' ' || idx_tup_fetch`, tables, ` AND seq_tup_read + idx_tup_fetch > `, 20*burst)), []string{})
+				// A search by id reads all of this index, and the counters above do not show that.
+				w.equal("few searches of River's own index",
+					w.column(admin, `SELECT idx_scan < 50 FROM pg_stat_user_indexes WHERE indexrelname = 'river_job_prioritized_fetching_index'`), []string{"true"})
 			})
 		})
 	}

@@ -96,12 +96,3 @@ func (t *txn) dispatch(ctx context.Context, entries []entry) (map[string]int64, 
 	}
 	return ids, nil
 }
-
-// discard deletes entries that have had their one delivery.
-func (t *txn) discard(ctx context.Context, entryIDs []int64) error {
-	if len(entryIDs) == 0 {
-		return nil
-	}
-	_, err := t.Exec(ctx, `DELETE FROM river_job WHERE id`+t.client.db.InNumbers(), store.JSON{Slice: entryIDs})
-	return err
-}

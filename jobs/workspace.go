@@ -33,7 +33,7 @@ func (c *Client) Purge(ctx context.Context, workspace string) error {
 		if err != nil {
 			return err
 		}
-		if err := t.discard(ctx, running); err != nil {
+		if err := t.Discard(ctx, running); err != nil {
 			return err
 		}
 		return t.execAll(ctx, workspace, deleteHistory,

@@ -136,13 +136,8 @@ func (db *DB) Matches(column string) string {
 }
 
 // InList compares a column with the strings of the JSON array in the argument $1.
-func (db *DB) InList() string { return db.in("text") }
-
-// InNumbers is [DB.InList] for integers.
-func (db *DB) InNumbers() string { return db.in("bigint") }
-
-func (db *DB) in(kind string) string {
-	return db.Either(" IN (SELECT value FROM json_each($1)) ", " = ANY(ARRAY(SELECT jsonb_array_elements_text($1)::"+kind+")) ")
+func (db *DB) InList() string {
+	return db.Either(" IN (SELECT value FROM json_each($1)) ", " = ANY(ARRAY(SELECT jsonb_array_elements_text($1))) ")
 }
 
 // Either picks the SQL for this database.

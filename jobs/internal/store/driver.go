@@ -60,6 +60,19 @@ func (executor) JobSetStateIfRunningMany(context.Context, *riverdriver.JobSetSta
 	return nil, nil
 }
 
+// JobDeleteBefore clears the entries that River has closed. With the statistics of an empty queue,
+// PostgreSQL runs the subquery of River's statement once for each entry, and may read all of them each time.
+func (e executor) JobDeleteBefore(ctx context.Context, params *riverdriver.JobDeleteBeforeParams) (int, error) {
+	if !e.driver.db.Postgres() {
+		return e.Executor.JobDeleteBefore(ctx, params)
+	}
+	deleted, err := e.driver.db.Reader().Exec(ctx, `
+		DELETE FROM river_job WHERE finalized_at < to_timestamp(
+			CASE state WHEN 'cancelled' THEN $1::bigint WHEN 'completed' THEN $2::bigint WHEN 'discarded' THEN $3::bigint END / 1000)`,
+		params.CancelledFinalizedAtHorizon, params.CompletedFinalizedAtHorizon, params.DiscardedFinalizedAtHorizon)
+	return int(deleted), err
+}
+
 // deafListener never connects. Behind a pooler, LISTEN would stay on a server connection that
 // other clients get next.
 type deafListener struct{ riverdriver.Listener }

@@ -53,6 +53,9 @@ func (db *DB) AddEntries(ctx context.Context, tx *sql.Tx, entries []NewEntry) ([
 
 // Each statement reads the head of the jobs_entries_waiting index once for every kind and
 // priority. River's own would step over the entries of every job that this worker lacks.
+//
+// On PostgreSQL, rows are changed by their address. With the statistics of an empty queue, the
+// planner may look for each id by reading all of River's own index, whose last column it is.
 const (
 	fetchSQLite = `
 		UPDATE river_job SET state = 'running', attempt = attempt + 1, attempted_at = datetime('now', 'subsec')
@@ -66,9 +69,9 @@ const (
 		RETURNING id, kind, json(args)`
 	fetchPostgres = `
 		UPDATE river_job SET state = 'running', attempt = attempt + 1, attempted_at = now()
-		WHERE id = ANY(ARRAY(
-			SELECT head.id FROM jsonb_array_elements_text($1) AS wanted, (VALUES (1), (2)) AS levels (level), LATERAL (
-				SELECT id, scheduled_at FROM river_job
+		WHERE ctid = ANY(ARRAY(
+			SELECT head.ctid FROM jsonb_array_elements_text($1) AS wanted, (VALUES (1), (2)) AS levels (level), LATERAL (
+				SELECT ctid, id, scheduled_at FROM river_job
 				WHERE state = 'available' AND kind = wanted AND priority = level AND scheduled_at <= now()
 				ORDER BY scheduled_at, id LIMIT $2 FOR UPDATE SKIP LOCKED) AS head
 			ORDER BY level, head.scheduled_at, head.id LIMIT $2))
@@ -86,4 +89,17 @@ func (c Conn) Fetch(ctx context.Context, kinds []string, limit int) ([]*rivertyp
 		entries[i] = entry
 	}
 	return entries, err
+}
+
+// Discard deletes entries that have had their one delivery.
+func (c Conn) Discard(ctx context.Context, ids []int64) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	_, err := c.Exec(ctx, c.db.Either(
+		`DELETE FROM river_job WHERE id IN (SELECT value FROM json_each($1))`,
+		// Only the primary key gives this order, so the planner takes no other index.
+		`DELETE FROM river_job WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM river_job WHERE id = ANY(ARRAY(SELECT jsonb_array_elements_text($1)::bigint)) ORDER BY id))`), JSON{ids})
+	return err
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river/riverdriver"
+
 	"github.com/rcf/rcf/internal/testenv"
 )
 
@@ -73,4 +75,23 @@ func TestFetchReadsNoEntryOfOtherJobs(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOnlyOldClosedEntriesAreCleared(t *testing.T) {
+	t.Parallel()
+	db, ctx := open(t, testenv.Postgres(t)), t.Context()
+	_, err := db.Reader().Exec(ctx, `INSERT INTO river_job (kind, args, max_attempts, state, finalized_at) VALUES
+		('waiting', '{}', 1, 'available', NULL), ('recent', '{}', 1, 'cancelled', now()), ('kept longer', '{}', 1, 'completed', now() - interval '2 hours'),
+		('old', '{}', 1, 'cancelled', now() - interval '2 hours'), ('old', '{}', 1, 'discarded', now() - interval '2 hours')`)
+	testenv.Must(t, err)
+	anHourAgo := time.Now().Add(-time.Hour)
+	deleted, err := db.Driver(nil).GetExecutor().JobDeleteBefore(ctx, &riverdriver.JobDeleteBeforeParams{
+		CancelledFinalizedAtHorizon: anHourAgo, DiscardedFinalizedAtHorizon: anHourAgo, CompletedFinalizedAtHorizon: anHourAgo.AddDate(0, 0, -1),
+	})
+	testenv.Must(t, err)
+	left, err := Column[string](ctx, db.Reader(), `SELECT kind FROM river_job ORDER BY id`)
+	testenv.Must(t, err)
+	if got := strings.Join(left, ", "); deleted != 2 || got != "waiting, recent, kept longer" {
+		t.Errorf("it deleted %d, and left %s", deleted, got)
+	}
 }
