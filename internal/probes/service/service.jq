@@ -53,8 +53,11 @@ def anyRoute: if $state.service.routes.ok then {route: "ok"} else {path: unknown
 
 def slowIsTooShort: unjudged("the route slow answers too soon"; "name one that takes 1 to 3 seconds");
 
-# Whether a pause of the machine put off a step that was due early in this request, until its end or later.
-def missedByPause($stepAt): .ms != null and $stepAt - .sentAt > 450 and .endedAt < $stepAt + 300;
+# Whether a pause of the machine put off a step that was due early in this request.
+def putOff($stepAt): $stepAt - .sentAt > 450;
+
+# Whether it did so until the request's end or later.
+def missedByPause($stepAt): .ms != null and putOff($stepAt) and .endedAt < $stepAt + 300;
 
 def machineIsTooBusy: unjudged("twice, the machine paused until the slow request had ended"; "run the probes on a less busy machine, or name a slower route");
 
